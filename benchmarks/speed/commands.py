@@ -10,37 +10,37 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import relift
-from benchmarks.measure import cpu_seconds, print_table
+from benchmarks.measure import print_table
 from benchmarks.process import command_cost
+from benchmarks.scaling import OUTPUT, Pair, call, print_scaling
 
 SOCCER, BIG_SOCCER = "breakaway:3v2", "breakaway:8v7"
-Call = tuple[str, list[str], dict[str, object]]
 
 
-def call(name: str, *arguments: str, **options: object) -> Call:
-    return name, list(arguments), options
-
-
-def pairs() -> Iterator[tuple[str, Call, Call]]:
-    train = partial(call, "train", out="out")
+def pairs() -> Iterator[Pair]:
+    train = partial(call, "train", out=OUTPUT)
     usual = train(SOCCER, episodes=3000)
-    yield "3,000 and 30,000 games", usual, train(SOCCER, episodes=30_000)
-    yield "3v2 and 8v7", usual, train(BIG_SOCCER, episodes=3000)
-    yield "10 and 100 blocks", *(train(f"blocks:clear:{n}", episodes=50) for n in (10, 100))
-    distill = partial(call, "distill", method="mln-q", out="out")
-    yield "3v2 and 8v7", distill("3v2"), distill("8v7")
+    yield "train", "3,000 and 30,000 games", usual, train(SOCCER, episodes=30_000)
+    yield "train", "3v2 and 8v7", usual, train(BIG_SOCCER, episodes=3000)
+    small, large = (train(f"blocks:clear:{blocks}", episodes=50) for blocks in (10, 100))
+    yield "train", "10 and 100 blocks", small, large
+    for method in ("mln-q", "auto"):
+        distill = partial(call, "distill", method=method, out=OUTPUT)
+        yield f"distill --method {method}", "3v2 and 8v7", distill("3v2"), distill("8v7")
     evaluate = partial(call, "evaluate", "rules.pl")
     usual = evaluate(SOCCER, episodes=1000)
-    yield "1,000 and 10,000 games", usual, evaluate(SOCCER, episodes=10_000)
-    yield "3v2 and 8v7", usual, evaluate(BIG_SOCCER, episodes=1000)
+    yield "evaluate", "1,000 and 10,000 games", usual, evaluate(SOCCER, episodes=10_000)
+    yield "evaluate", "3v2 and 8v7", usual, evaluate(BIG_SOCCER, episodes=1000)
     towers = [("options.pl", f"blocks:on:{blocks}") for blocks in (100, 1000)]
-    yield "100 and 1,000 blocks", *(call("evaluate", *tower, episodes=5) for tower in towers)
-    yield "3v2 and 8v7", *(call("explain", "rules.pl", task) for task in (SOCCER, BIG_SOCCER))
-    yield "100 and 1,000 blocks", *(call("explain", *tower) for tower in towers)
-    yield "200 and 2,000 rules", call("show", "200.pl"), call("show", "2000.pl")
-    run = partial(call, "run", "breakaway", out="out", methods="scratch", episodes=500, jobs=1)
-    yield "2 and 20 runs of 500 games", run(runs=2), run(runs=20)
-    yield "25 and 250 runs", call("report", "25"), call("report", "250")
+    small, large = (call("evaluate", *tower, episodes=100) for tower in towers)
+    yield "evaluate", "100 and 1,000 blocks", small, large
+    small, large = (call("explain", "rules.pl", task) for task in (SOCCER, BIG_SOCCER))
+    yield "explain", "3v2 and 8v7", small, large
+    yield "explain", "100 and 1,000 blocks", *(call("explain", *tower) for tower in towers)
+    yield "show", "200 and 2,000 rules", call("show", "200.pl"), call("show", "2000.pl")
+    run = partial(call, "run", "breakaway", out=OUTPUT, methods="scratch", episodes=500, jobs=1)
+    yield "run", "2 and 20 runs of 500 games", run(runs=2), run(runs=20)
+    yield "report", "25 and 250 runs", call("report", "25"), call("report", "250")
 
 
 def prepare() -> None:
@@ -70,31 +70,6 @@ def repeat_runs(original: Path, copy: Path, size: int) -> None:
         (folder / "run.json").write_text(json.dumps(record | changes))
 
 
-def measure(name: str, arguments: list[str], options: dict[str, object]) -> list[float]:
-    """CPU seconds of the function, and of the command, and the command's peak memory."""
-    flags = [part for key, value in options.items() for part in (f"--{key}", value)]
-    cost = command_cost(name, *arguments, *flags)
-    remove_output()
-    seconds = cpu_seconds(lambda: getattr(relift, name)(*arguments, **options), repeats=1)
-    remove_output()
-    return [seconds, *cost]
-
-
-def remove_output() -> None:
-    shutil.rmtree("out", ignore_errors=True)
-    Path("out").unlink(missing_ok=True)
-
-
-def scaling_rows() -> Iterator[list[str]]:
-    measured: dict[str, list[float]] = {}
-    for sizes, *calls in pairs():
-        for each in calls:
-            measured[repr(each)] = measured.get(repr(each)) or measure(*each)
-        columns = zip(*(measured[repr(each)] for each in calls), (2, 2, 0), strict=True)
-        cells = [f"{a:.{digits}f}, {b:.{digits}f} ({b / a:.1f}x)" for a, b, digits in columns]
-        yield [f"`{calls[0][0]}`", sizes, *cells]
-
-
 def start_up_rows() -> Iterator[list[str]]:
     for line in (
         "--help",
@@ -112,6 +87,5 @@ def main() -> None:
     logging.getLogger("relift").setLevel(logging.WARNING)
     with TemporaryDirectory() as folder, chdir(folder):
         prepare()
-        header = ["Command", "Sizes", "Function, CPU s", "Command, CPU s", "Command, peak MB"]
-        print_table(header, scaling_rows())
+        print_scaling(pairs())
         print_table(["Small command, warm", "CPU s", "Peak MB"], start_up_rows())
