@@ -50,5 +50,8 @@ class Knowledge(ABC):
     def __str__(self) -> str:
         return "\n".join(self.rules())
 
+    def __repr__(self) -> str:
+        return str(self)
+
     def _repr_html_(self) -> str:
         return f"<pre>{html.escape(str(self))}</pre>"

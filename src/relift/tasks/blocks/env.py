@@ -10,12 +10,13 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from relift.arrays import Bools, Floats, Ints
-from relift.errors import ReliftError
+from relift.errors import ReliftError, check_range
 from relift.tasks.blocks import drawing
 from relift.tasks.blocks.kernels import FLOOR
 from relift.tasks.blocks.world import Setup, Worlds
 
 _METADATA: dict[str, Any] = {"render_modes": ["rgb_array", "ansi"], "render_fps": 2}
+MAX_GAMES = 100_000
 
 
 class BlocksEnv(gymnasium.Env):
@@ -87,7 +88,8 @@ class BlocksVectorEnv(VectorEnv):
     ) -> None:
         if render_mode not in (None, *_METADATA["render_modes"]):
             raise ReliftError(f"the render modes are rgb_array and ansi, not {render_mode!r}")
-        fewest, most = np.broadcast_to(blocks, 2).tolist()
+        check_range("num_envs", num_envs, 1, MAX_GAMES)
+        fewest, most = blocks if np.shape(blocks) == (2,) else (blocks, blocks)  # type: ignore[misc]
         self.worlds = Worlds(Setup(goal, fewest, most, slip), num_envs)
         self.num_envs = num_envs
         self.render_mode = render_mode

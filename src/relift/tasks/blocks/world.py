@@ -1,6 +1,7 @@
 """A batch of blocks worlds, which the task and the Gymnasium environments both play."""
 
 from dataclasses import dataclass
+from numbers import Integral, Real
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,9 +25,10 @@ class Setup:
     def __post_init__(self) -> None:
         if self.goal not in ("on", "clear"):
             raise ReliftError(f"the goal of a blocks world is on or clear, not {self.goal!r}")
-        if not 2 <= self.fewest <= self.most <= MAX_BLOCKS:
+        whole = isinstance(self.fewest, Integral) and isinstance(self.most, Integral)
+        if not whole or not 2 <= self.fewest <= self.most <= MAX_BLOCKS:
             raise ReliftError(f"a blocks world has 2 to {MAX_BLOCKS:,} blocks, the fewest first")
-        if not 0 <= self.slip < 1:
+        if not isinstance(self.slip, Real) or not 0 <= self.slip < 1:
             raise ReliftError("the chance of a slip must be at least 0 and less than 1")
 
     @property

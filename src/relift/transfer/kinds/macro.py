@@ -46,7 +46,7 @@ class MacroRule(NamedTuple):
         return weighted_text(self.confidence, head, self.clause.body)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Macro(Knowledge):
     kind = "macro"
     nodes: dict[int, Clause]

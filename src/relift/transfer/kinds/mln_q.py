@@ -44,7 +44,7 @@ of that comparison, with a warning. Delete all that follows to value each bin at
 MAX_BINS = 200
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class MlnQ(Knowledge):
     kind = "mln_q"
     models: tuple[ActionModel, ...]

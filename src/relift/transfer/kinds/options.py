@@ -24,7 +24,7 @@ At each step an option takes the action of its first rule that applies:
 It stops with the greatest probability among the termination lines that hold."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Options(Knowledge):
     kind = "options"
     option_set: OptionSet

@@ -37,7 +37,7 @@ the features. A feature that the target lacks adds 0. To map them yourself, add 
 FEATURES_SHOWN = 3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class ValueFunction(Knowledge):
     kind = "value_function"
     thresholds: dict[Term, list[float]] = field(default_factory=dict)

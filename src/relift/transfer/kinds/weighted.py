@@ -38,7 +38,7 @@ class WeightedPolicy(Greedy):
         return super().reasons(state, action)._replace(rules=tuple(text for _, text in fired))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class WeightedRules(Knowledge, Generic[Rule]):
     """Knowledge that is only a list of weighted rules for actions."""
 

@@ -10,7 +10,8 @@ from relift.transfer.uses.options import add_options
 
 def _given_options(task: Task) -> Knowledge:
     if task.given_options is None:
-        raise ReliftError(f"{task.name} comes with no options; give some with train --from FILE")
+        cause = f"{task.name} comes with no options"
+        raise ReliftError(f"{cause}; relift train --from FILE starts an agent from your own")
     return load_knowledge(task.given_options)
 
 
