@@ -3,17 +3,17 @@
 import numpy as np
 
 from relift.arrays import Floats, Ints
+from relift.jit import lean_kernel
 
 
 class Segments:
     """Each method gives, for every row, a figure about all the rows of its segment."""
 
     def __init__(self, labels: Ints) -> None:
-        is_first = np.ones(len(labels), np.bool_)
-        is_first[1:] = labels[1:] != labels[:-1]
-        self.starts = np.flatnonzero(is_first)
-        self.numbers = np.cumsum(is_first) - 1
+        self.numbers = np.empty(len(labels), np.int64)
         """The segment of each row, counted from 0."""
+        starts = np.empty(len(labels), np.int64)
+        self.starts = starts[: _split(np.ascontiguousarray(labels, np.int64), self.numbers, starts)]
 
     def total(self, values: Floats) -> Floats:
         return np.bincount(self.numbers, values).astype(np.float64, copy=False).take(self.numbers)
@@ -23,3 +23,38 @@ class Segments:
 
     def least(self, values: Floats) -> Floats:
         return np.minimum.reduceat(values, self.starts).take(self.numbers)
+
+    def best(self, values: Floats, rng: np.random.Generator) -> Ints:
+        """For each segment, the row of its greatest value. Ties are broken at random."""
+        if len(values) != len(self.numbers):
+            raise ValueError(f"expected {len(self.numbers)} values")
+        rows = np.empty(len(self.starts), np.int64)
+        _pick(np.ascontiguousarray(values, np.float64), self.starts, rng.random(len(rows)), rows)
+        return rows
+
+
+@lean_kernel
+def _split(labels: Ints, numbers: Ints, starts: Ints) -> int:
+    count = 0
+    for row in range(len(labels)):
+        if row == 0 or labels[row] != labels[row - 1]:
+            starts[count] = row
+            count += 1
+        numbers[row] = count - 1
+    return count
+
+
+@lean_kernel
+def _pick(values: Floats, starts: Ints, luck: Floats, rows: Ints) -> None:
+    for segment in range(len(starts)):
+        stop = starts[segment + 1] if segment + 1 < len(starts) else len(values)
+        top, ties = -np.inf, 0
+        for row in range(starts[segment], stop):
+            if values[row] >= top:
+                top, ties = values[row], 1 if values[row] > top else ties + 1
+        skips, rows[segment] = int(luck[segment] * ties), starts[segment]
+        for row in range(starts[segment], stop):
+            if values[row] == top:
+                if skips == 0:
+                    rows[segment] = row
+                skips -= 1

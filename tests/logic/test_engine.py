@@ -150,8 +150,9 @@ def random_program(rng):
     return "\n".join(rules), Writer(rng, callable_)
 
 
-def compiled_answers(background, body, outputs, states, inputs):
-    query = Query(background, conjuncts(read_term(body)), [Var("O0")], list(map(Var, outputs)))
+def compiled_answers(background, body, outputs, states, inputs, **how):
+    goals = conjuncts(read_term(body))
+    query = Query(background, goals, [Var("O0")], list(map(Var, outputs)), **how)
     found = query.solutions(states, Bindings.of(np.arange(6), encode_all(inputs)[:, None]))
     return [{tuple(map(decode, row)) for row in found.values[found.states == s]} for s in range(6)]
 
@@ -220,6 +221,32 @@ def test_recursion_reaches_the_least_model(text):
         assert compiled_answers(background, "t(X, Y)", "XY", *ask) == models
         about_b = [{row[1:] for row in model if row[0] == "b"} for model in models]
         assert compiled_answers(background, "t(O0, Y)", "Y", *ask) == about_b
+
+
+@pytest.mark.parametrize("text", [*RECURSIVE, "t(X, Y) :- on(X, Y). t(X, Z) :- on(X, Y), t(Y, Z)."])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "t(O0, Y)",
+        "t(Y, O0)",
+        "X = O0, t(X, Y), \\+ t(Y, X)",
+        "on(Y, _), (t(O0, a) ; t(b, Y)), t(Y, _)",
+        "aggregate_all(count, t(_, O0), Y)",
+    ],
+)
+def test_deriving_on_demand_gives_the_answers_of_deriving_whole(text, body):
+    background = Vocabulary.declare(read_clauses(f"{DECLARED} {text}"), COLUMNS).background
+    for seed in range(4):
+        ask = background, body, "Y", Scenes(random.Random(seed)).states, [*OBJECTS, "a", "b"]
+        assert compiled_answers(*ask, on_demand=True) == compiled_answers(*ask)
+
+
+def test_a_closure_too_large_to_derive_whole_is_answered_on_demand():
+    rules = ":- dynamic on/2. t(X, Y) :- on(X, Y). t(X, Z) :- on(X, Y), t(Y, Z)."
+    background = Vocabulary.declare(read_clauses(rules)).background
+    chain = States.from_facts(World(), [[make("on", n + 1, n) for n in range(10_000)]])
+    query = Query(background, [read_term("t(X, 10)")], outputs=[Var("X")], on_demand=True)
+    assert query.solutions(chain).values.ravel().tolist() == list(range(11, 10_001))
 
 
 def test_summaries_count_and_bound_the_solutions():

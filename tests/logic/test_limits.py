@@ -54,6 +54,14 @@ def test_endless_recursion_is_stopped_and_named(monkeypatch):
         solve("n(0). n(Y) :- n(X), Y is X + 1.", "n(X)")
 
 
+def test_a_join_that_would_take_hours_is_stopped_at_its_line():
+    names = [f"X{n}" for n in range(12)]
+    join = ", ".join([*(f"d({name})" for name in names), "X11 > 9", f"{' + '.join(names)} > 0"])
+    with pytest.raises(ReliftError, match="backtracks over") as error:
+        solve(f"{DIGITS}\np :- d(10).\np :- {join}.\np :- d(11).", "p")
+    assert error.value.where[:2] == ("v.pl", 4)
+
+
 def test_too_many_solutions_are_refused(monkeypatch):
     monkeypatch.setattr(query, "MAX_SOLUTIONS", 5000)
     assert len(solve(DIGITS, "d(A), d(B), d(C)").values) == 1000

@@ -67,10 +67,4 @@ class Choices(NamedTuple):
 
     def best(self, values: Floats, rng: np.random.Generator) -> Ints:
         """For each state that has an action, the place of its best. Ties are broken at random."""
-        by_state = self.by_state()
-        if not len(by_state.starts):
-            return by_state.starts
-        tied = values == by_state.greatest(values)
-        counts = np.add.reduceat(tied, by_state.starts)
-        picks = (rng.random(len(counts)) * counts).astype(np.int64)
-        return np.flatnonzero(tied)[np.cumsum(counts) - counts + picks]
+        return self.by_state().best(values, rng)

@@ -17,6 +17,8 @@ from relift.logic.states import States
 from relift.logic.terms import Clause, Term, make
 from relift.logic.vocabulary import Vocabulary, precondition
 
+_LEGAL = "legal action"
+
 
 class Outcome(NamedTuple):
     """What one action led to, in each game that took one."""
@@ -77,6 +79,9 @@ class Task(ABC):
         self.episodes_played = 0
         """Counted by `play`, so that a report can charge a method for all its experience."""
 
+    def __repr__(self) -> str:
+        return f"<task {self.name}>"
+
     @abstractmethod
     def start(self, seeds: Ints, test: bool = False) -> Games:
         """A game for each seed. With `test`, they are played and scored as greedy tests."""
@@ -87,18 +92,16 @@ class Task(ABC):
 
     def legal(self, states: States) -> Choices:
         """Every legal action in each state."""
-        found = [(name, query.solutions(states)) for name, query in self._generators.items()]
-        owners = np.concatenate([bindings.states for _, bindings in found])
-        actions = np.concatenate([self.codec.rows(name, b.values) for name, b in found])
-        return Choices(owners, actions).rows(np.argsort(owners, kind="stable"))
+        found = self._legal_rows.solutions(states)
+        return Choices(found.states, found.values)
 
     @cached_property
-    def _generators(self) -> dict[str, Query]:
-        """A query for each schema. It goes through a derived predicate, which has no repeats."""
-        generators = {}
+    def _legal_rows(self) -> Query:
+        """The actions' rows of codes. They go through a derived predicate, which has no repeats."""
+        columns, rules = placeholders(self.codec.width), []
         for schema in self.vocabulary.schemas:
-            args = placeholders(len(schema.places))
-            rule = Clause(make("legal action", *args), (precondition(make(schema.name, *args)),))
-            background = self.vocabulary.extended([rule]).background
-            generators[schema.name] = Query(background, [rule.head], outputs=args)
-        return generators
+            args = columns[: len(schema.places)]
+            row: list[Term] = [schema.name, *args, *[0] * (len(columns) - 1 - len(args))]
+            rules.append(Clause(make(_LEGAL, *row), (precondition(make(schema.name, *args)),)))
+        background = self.vocabulary.extended(rules).background
+        return Query(background, [make(_LEGAL, *columns)], outputs=columns)

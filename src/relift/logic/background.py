@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from relift.errors import ReliftError, did_you_mean, located
+from relift.errors import Location, ReliftError, did_you_mean, located
 from relift.graphs import reachable
 from relift.logic.compiler import Compiler, Unbound
 from relift.logic.fixpoint import KEEP_ALL
@@ -80,11 +80,15 @@ class Background:
             self.rules, self.changing, self.static, self.observed, self.distances
         )
 
+    def home_of(self, key: Key) -> "Background":
+        """The background that brings a predicate in: this one, or one that it adds to."""
+        return self.parent.home_of(key) if self.parent and key in self.parent.predicates else self
+
     def definition(self, key: Key) -> Definition:
         if key in self._definitions:
             return self._definitions[key]
-        if self.parent and key in self.parent.predicates:
-            return self.parent.definition(key)
+        if (home := self.home_of(key)) is not self:
+            return home.definition(key)
         if key not in self.predicates:
             hint = did_you_mean(key_text(key), sorted(map(key_text, self.predicates)))
             if hint and any(name == key[0] for name, _ in self.predicates):
@@ -154,6 +158,7 @@ class Background:
         local = given | own
         compiler = Compiler(lambda k: local.get(k) or self.definition(k), max(k[1] for k in group))
         table = []
+        wheres: list[Location | None] = []
         for rule in [plain for written in rules for plain in _plain_rules(written, group)]:
             head = own[key_of(rule.head)]
             keep = self.keep.get(head.key, KEEP_ALL)
@@ -165,6 +170,7 @@ class Background:
                 rest = rule._replace(body=rule.body[:i] + rule.body[i + 1 :])
                 compiler.add_rule(rest, head.tag, arguments(rule.body[i]))
                 table.append((own[key_of(rule.body[i])].tag, keep))
+            wheres += [rule.where] * (len(table) - len(wheres))
         needs = tuple(index for index in compiler.needs if index.relation not in own.values())
         indexes = [index for index in compiler.needs if index not in needs]
         indexes += [Index(own[k], (1 << k[1] - (k in self.keep)) - 1) for k in group]
@@ -174,7 +180,7 @@ class Background:
             np.array(table, np.int64),
             needs,
             tuple(dict.fromkeys(indexes)),
-            self.rules[group[0]][-1].where,
+            wheres,
         )
         for relation in own.values():
             relation.stratum = stratum
@@ -182,12 +188,12 @@ class Background:
 
     def changes(self, key: Key) -> bool:
         """Whether a predicate's facts can differ between the states of one problem."""
-        if self.parent and key in self.parent.predicates:
-            return self.parent.changes(key)
+        if (home := self.home_of(key)) is not self:
+            return home.changes(key)
         return any(
             other in self.changing
             or other in self.observed
-            or (self.parent and other in self.parent.predicates and self.parent.changes(other))
+            or (self.home_of(other) is not self and self.changes(other))
             for other in (key, *self._reachable(key))
         )
 

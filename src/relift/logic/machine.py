@@ -18,12 +18,14 @@ The machine therefore needs neither a stack nor a trail.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from relift.arrays import Bools, Floats, Ints
+from relift.errors import Location, ReliftError
 from relift.jit import inner_kernel, lean_kernel
 from relift.logic.store import (
     FIRST_SYMBOL,
@@ -44,9 +46,17 @@ MATCH, LOAD, TEST, APPLY, TRY, JUMP, CUT, FAIL, YIELD = range(9)
 SAME, DIFFERENT, LESS, AT_MOST, EQUAL, UNEQUAL = range(6)
 COPY, ADD, SUBTRACT, MULTIPLY, DIVIDE, QUOTIENT, MODULO, MINIMUM, MAXIMUM, ABSOLUTE = range(10)
 CURSOR, PREVIOUS = range(2)
+RETRIES, NEWEST = range(2)
 
 RETRY = -1
 """In place of a start address: find the next solution of the last proof."""
+MAX_RETRIES = 100_000_000
+"""The most times that one proof may backtrack, which takes a few seconds."""
+_OVERLONG = f"this rule backtracks over {MAX_RETRIES:,} times in one state; simplify its joins"
+
+
+class Overlong(ReliftError):
+    """A proof has passed MAX_RETRIES."""
 
 
 class Scene(NamedTuple):
@@ -66,7 +76,16 @@ class Program(NamedTuple):
     registers: Floats
     """The inputs first, and then constants and variables."""
     choices: Ints
-    """Each open choice's CURSOR and PREVIOUS choice. The last row holds the newest's address."""
+    """Each open choice's CURSOR and PREVIOUS choice. The last row holds the RETRIES that the
+    proof has made, and the address of its NEWEST choice."""
+
+
+def locate(error: Overlong, program: Program, wheres: Sequence[Location | None]) -> Overlong:
+    """The error, placed at the conjunction that the program stopped in."""
+    if wheres:
+        later = np.searchsorted(program.starts, program.choices[-1, NEWEST], side="right")
+        error.where = wheres[later - 1]
+    return error
 
 
 @inner_kernel
@@ -74,12 +93,15 @@ def prove(program: Program, scene: Scene, state: int, address: int) -> int:
     """Run to the next solution and give the address of its YIELD, or -1 if there is none."""
     code, registers, choices = program.code, program.registers, program.choices
     failed = address == RETRY
-    newest = choices[-1, PREVIOUS] if failed else -1
+    newest, retries = (choices[-1, NEWEST], choices[-1, RETRIES]) if failed else (-1, 0)
     while True:
         retried = failed
         if failed:
             if newest < 0:
                 return -1
+            if (retries := retries + 1) > MAX_RETRIES:
+                choices[-1, NEWEST] = newest
+                raise Overlong(_OVERLONG)
             address, newest, failed = newest, choices[newest, PREVIOUS], False
         op, a, b, c = code[address, OP], code[address, A], code[address, B], code[address, C]
         if op == MATCH:
@@ -128,7 +150,7 @@ def prove(program: Program, scene: Scene, state: int, address: int) -> int:
             while newest >= a:
                 newest = choices[newest, PREVIOUS]
         elif op == YIELD:
-            choices[-1, PREVIOUS] = newest
+            choices[-1, NEWEST], choices[-1, RETRIES] = newest, retries
             return address
         elif op == APPLY:
             result = _calculate(a, registers[b], registers[c])
@@ -193,14 +215,28 @@ def output(program: Program, address: int, position: int) -> float:
     return program.registers[program.code[address, OPERANDS + position]]
 
 
+@inner_kernel
+def load_inputs(program: Program, inputs: Floats, row: int) -> None:
+    for column in range(inputs.shape[1]):
+        program.registers[column] = inputs[row, column]
+
+
+@lean_kernel
+def are_places(numbers: Ints, size: int) -> bool:
+    """Whether all lie from 0 to below `size`."""
+    inside = True
+    for place in range(len(numbers)):
+        inside &= 0 <= numbers[place] < size
+    return inside
+
+
 @lean_kernel
 def cover(
     program: Program, scene: Scene, examples: Ints, states: Ints, inputs: Floats, holds: Bools
 ) -> None:
     """Mark in `holds[example, conjunction]` whether any row of the example has a solution."""
     for row in range(len(states)):
-        for column in range(inputs.shape[1]):
-            program.registers[column] = inputs[row, column]
+        load_inputs(program, inputs, row)
         for index in range(len(program.starts)):
             if not holds[examples[row], index]:
                 found = prove(program, scene, states[row], program.starts[index])
@@ -215,8 +251,7 @@ def summarise(
     greatest number that their first output takes."""
     for row in range(len(states)):
         example, state = examples[row], states[row]
-        for column in range(inputs.shape[1]):
-            program.registers[column] = inputs[row, column]
+        load_inputs(program, inputs, row)
         for index in range(len(program.starts)):
             start = program.starts[index]
             while True:
@@ -247,8 +282,7 @@ def collect(
     """
     found = 0
     for row in range(len(states)):
-        for column in range(inputs.shape[1]):
-            program.registers[column] = inputs[row, column]
+        load_inputs(program, inputs, row)
         start, stop = program.starts[0], found + limit
         while found < stop:
             address, start = prove(program, scene, states[row], start), RETRY

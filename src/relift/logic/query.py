@@ -4,20 +4,23 @@ Every learner and every policy asks through `Query` or `Pack`. To share the work
 its refinements, take the prefix's `solutions` once and give them to a `Pack` of the suffixes.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from relift.arrays import Bools, Floats, Ints
-from relift.errors import ReliftError
+from relift.errors import Location, ReliftError
 from relift.logic.background import Background
 from relift.logic.compiler import Compiler
-from relift.logic.machine import Scene, collect, cover, summarise
+from relift.logic.demand import Demand
+from relift.logic.machine import Overlong, Scene, are_places, collect, cover, locate, summarise
 from relift.logic.states import States
 from relift.logic.terms import Term
 
 MAX_SOLUTIONS = 50_000_000
+
+Result = TypeVar("Result")
 
 
 class Bindings(NamedTuple):
@@ -56,7 +59,11 @@ class Pack:
     """Conjunctions over the same inputs, compiled once and tested in one pass.
 
     `inputs` are matched with the columns of the bindings, and may be constants or repeat a
-    variable. Any variable that is neither an input nor an output is existential.
+    variable. Any variable that is neither an input nor an output is existential. `wheres` says
+    where each body was written, for the message if its proof is overlong.
+
+    A derived relation is usually worked out whole, and kept for other queries. With `on_demand`, a
+    recursive one is worked out for the given inputs alone, which suits a policy in a large state.
     """
 
     def __init__(
@@ -65,13 +72,19 @@ class Pack:
         bodies: Sequence[Sequence[Term]],
         inputs: Sequence[Term] = (),
         outputs: Sequence[Sequence[Term]] | None = None,
+        wheres: Sequence[Location | None] = (),
+        on_demand: bool = False,
     ) -> None:
+        self._demand = Demand(background, bodies, inputs) if on_demand else None
+        if self._demand:
+            background, bodies = self._demand.background, self._demand.bodies
         compiler = Compiler(background.definition, len(inputs))
         for body, results in zip(bodies, outputs or [()] * len(bodies), strict=True):
             compiler.add_query(inputs, body, results)
         self.program = compiler.program()
         self.needs = tuple(compiler.needs)
         self._inputs = len(inputs)
+        self._wheres = wheres
 
     def __len__(self) -> int:
         return len(self.program.starts)
@@ -83,7 +96,7 @@ class Pack:
         """
         scene, given = self.prepare(states, given)
         holds = np.zeros((given.size, len(self)), np.bool_)
-        cover(self.program, scene, given.examples, given.states, given.values, holds)
+        self.run(cover, scene, given.examples, given.states, given.values, holds)
         return holds
 
     def summary(self, states: States, given: Bindings | None = None) -> Summary:
@@ -94,18 +107,27 @@ class Pack:
         scene, given = self.prepare(states, given)
         summary = np.empty((3, given.size, len(self)))
         summary[0], summary[1], summary[2] = 0, np.inf, -np.inf
-        summarise(self.program, scene, given.examples, given.states, given.values, summary)
+        self.run(summarise, scene, given.examples, given.states, given.values, summary)
         return Summary(*summary)
 
     def prepare(self, states: States, given: Bindings | None) -> tuple[Scene, Bindings]:
         """What a kernel needs to run the program: the checked bindings, and the indexed facts."""
         if given is None:
             given = Bindings.of(np.arange(len(states)))
-        elif len(given.states) and not 0 <= given.states.min() <= given.states.max() < len(states):
+        elif not are_places(given.states, len(states)):
             raise IndexError("a row of the bindings is about a state outside the batch")
         if given.values.shape != (len(given.states), self._inputs):
             raise ValueError(f"expected {self._inputs} values in each row of the bindings")
+        if self._demand:
+            states = self._demand.view(states, given.states, given.values)
         return states.scene(self.needs), given
+
+    def run(self, kernel: Callable[..., Result], *arguments: Any) -> Result:
+        """Call a kernel whose first argument is the program."""
+        try:
+            return kernel(self.program, *arguments)
+        except Overlong as error:
+            raise locate(error, self.program, self._wheres) from None
 
 
 class Query(Pack):
@@ -117,8 +139,10 @@ class Query(Pack):
         body: Sequence[Term],
         inputs: Sequence[Term] = (),
         outputs: Sequence[Term] = (),
+        where: Location | None = None,
+        on_demand: bool = False,
     ) -> None:
-        super().__init__(background, [body], inputs, [outputs])
+        super().__init__(background, [body], inputs, [outputs], [where], on_demand)
         self._outputs = len(outputs)
 
     def holds(self, states: States, given: Bindings | None = None) -> Bools:
@@ -135,7 +159,7 @@ class Query(Pack):
         room = len(given.states) * min(limit, 8) + 256
         while True:
             origins, values = np.empty(room, np.int64), np.empty((room, self._outputs))
-            found = collect(self.program, scene, given.states, given.values, limit, origins, values)
+            found = self.run(collect, scene, given.states, given.values, limit, origins, values)
             if found >= 0:
                 rows = origins[:found]
                 return Bindings(

@@ -1,12 +1,16 @@
 """What a predicate means to the engine: a table of facts, perhaps derived, or rules to unfold."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import count
 from typing import NamedTuple
+
+import numpy as np
 
 from relift.arrays import Floats, Ints
 from relift.errors import Location
 from relift.logic.machine import Program
+from relift.logic.store import HEADER
 from relift.logic.terms import Clause, Key
 
 MAX_ARITY = 30
@@ -45,7 +49,17 @@ class Stratum:
     """The indexes on lower relations that the rules read."""
     indexes: tuple[Index, ...]
     """The indexes on its own relations that must follow every new fact."""
-    where: Location | None
+    wheres: list[Location | None]
+    """Where each conjunction's rule was written."""
+
+    @cached_property
+    def width(self) -> int:
+        """The cells of a row, which are as many for each of the relations."""
+        return HEADER + max(relation.key[1] for relation in self.relations)
+
+    @cached_property
+    def tags_and_masks(self) -> Ints:
+        return np.array([(index.relation.tag, index.mask) for index in self.indexes])
 
 
 class Observed(NamedTuple):

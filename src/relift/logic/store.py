@@ -122,6 +122,18 @@ def index_row(store: Store, row: int, mask: int) -> None:
 
 
 @lean_kernel
+def append_rows(store: Store, tag: int, rows: Floats) -> None:
+    """Add the facts of one relation, from rows `owner, arguments...`."""
+    cell = store.used[CELLS]
+    for row in range(len(rows)):
+        store.cells[cell] = tag
+        for column in range(rows.shape[1]):
+            store.cells[cell + 1 + column] = rows[row, column]
+        cell += 1 + rows.shape[1]
+    store.used[CELLS] = cell
+
+
+@lean_kernel
 def index_rows(store: Store, tag: int, mask: int, start: int, stop: int, width: int) -> None:
     """Index the rows of one relation that lie between two cells."""
     for row in range(start, stop, width):

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 
-from relift.arrays import Floats
+from relift.arrays import Floats, Ints
 from relift.errors import ReliftError
 from relift.logic.distances import distance_rows
 from relift.logic.fixpoint import FIRST_ROW, derive
-from relift.logic.machine import Scene
+from relift.logic.machine import Overlong, Scene, locate
 from relift.logic.relations import Index, Relation, Stratum
-from relift.logic.store import CELLS, HEADER, empty_store, index_rows, with_room
+from relift.logic.store import CELLS, HEADER, append_rows, empty_store, index_rows, with_room
 from relift.logic.symbols import encode
 from relift.logic.terms import Key, Row, Term, arguments, key_of, key_text
 
@@ -87,27 +87,29 @@ class Tables:
         width, start = HEADER + arity, int(self.store.used[CELLS])
         stop = start + len(rows) * width
         self.store = with_room(self.store, stop - start, 0)
-        table = self.store.cells[start:stop].reshape(-1, width)
-        table[:, 0] = relation.tag
-        table[:, 1:] = rows
-        self.store.used[CELLS] = stop
+        append_rows(self.store, relation.tag, np.ascontiguousarray(rows, np.float64))
         self._extents[relation] = start, stop, width
 
     def _derive(self, stratum: Stratum, scene: Callable[[tuple[Index, ...]], Scene]) -> None:
         view = scene(stratum.needs)
-        width = HEADER + max(relation.key[1] for relation in stratum.relations)
-        indexes = np.array([(index.relation.tag, index.mask) for index in stratum.indexes])
-        start = int(self.store.used[CELLS])
+        width, start = stratum.width, int(self.store.used[CELLS])
         progress = np.array([0, start])
-        while not derive(
-            stratum.program, view, self.store, stratum.rules, indexes, width, progress
-        ):
+        while not self._advance(stratum, view, progress):
             if self.store.used[CELLS] - progress[FIRST_ROW] > MAX_DERIVED * width:
                 name = key_text(stratum.relations[0].key)
                 cause = f"{name} has over {MAX_DERIVED:,} answers; does its recursion ever end?"
-                raise ReliftError(cause, stratum.where)
-            self.store = with_room(self.store, width, len(indexes))
+                raise ReliftError(cause, stratum.wheres[-1])
+            self.store = with_room(self.store, width, len(stratum.indexes))
             view = scene(())
         for relation in stratum.relations:
             self._extents[relation] = start, int(self.store.used[CELLS]), width
         self.indexed.update(stratum.indexes)
+
+    def _advance(self, stratum: Stratum, view: Scene, progress: Ints) -> bool:
+        program, indexes = stratum.program, stratum.tags_and_masks
+        try:
+            return derive(
+                program, view, self.store, stratum.rules, indexes, stratum.width, progress
+            )
+        except Overlong as error:
+            raise locate(error, program, stratum.wheres) from None

@@ -76,10 +76,9 @@ class _SameHead:
             for of_state, side in bodies.items():
                 chosen = (p for p in parts if lifted.isdisjoint(variables(*p)) == of_state)
                 side.append([goal for part in chosen for goal in part])
-        self._of_state = Pack(background, bodies[True])
-        self._of_action = (
-            Pack(background, bodies[False], arguments(self.action)) if lifted else None
-        )
+        wheres, args = [rule.where for rule in rules], arguments(self.action)
+        self._of_state = Pack(background, bodies[True], wheres=wheres)
+        self._of_action = Pack(background, bodies[False], args, wheres=wheres) if lifted else None
 
     def table(self, states: States, choices: Choices) -> Bools:
         if not self._of_action:
@@ -99,7 +98,7 @@ def _independent_parts(body: Sequence[Term], given: set[Var]) -> list[list[Term]
 def _compile(task: Task, rules: Sequence[Clause]) -> _SameHead:
     """If the rules do not compile, the error is that of the first bad one, as it was written."""
     try:
-        return _SameHead(task, list(map(renamed, rules)))
+        return _SameHead(task, [renamed(rule)._replace(where=rule.where) for rule in rules])
     except ReliftError:
         for rule in rules:
             with located(rule.where):
