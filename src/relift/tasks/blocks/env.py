@@ -89,7 +89,8 @@ class BlocksVectorEnv(VectorEnv):
         if render_mode not in (None, *_METADATA["render_modes"]):
             raise ReliftError(f"the render modes are rgb_array and ansi, not {render_mode!r}")
         check_range("num_envs", num_envs, 1, MAX_GAMES)
-        fewest, most = blocks if np.shape(blocks) == (2,) else (blocks, blocks)  # type: ignore[misc]
+        sizes: Any = blocks if np.shape(blocks) == (2,) else (blocks, blocks)
+        fewest, most = sizes
         self.worlds = Worlds(Setup(goal, fewest, most, slip), num_envs)
         self.num_envs = num_envs
         self.render_mode = render_mode
