@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from relift.core.options.decision_list import DecisionList
 from relift.core.options.model import RANDOM_ACTION, Condition, Option, OptionSet, Rule
 from relift.errors import ReliftError, did_you_mean, located
 from relift.graphs import reachable
@@ -16,7 +17,7 @@ from relift.logic.modes import FIXED
 from relift.logic.query import Bindings, Query
 from relift.logic.relations import Relation
 from relift.logic.states import States
-from relift.logic.symbols import encode_all
+from relift.logic.symbols import encode, encode_all
 from relift.logic.terms import (
     Clause,
     Struct,
@@ -43,6 +44,17 @@ class CompiledRule(NamedTuple):
     """From the option's parameters to the action's arguments."""
     callee: int | None
     """The place of the option that it calls, if it calls one."""
+    prefix: tuple[float, ...]
+    """What stands before the arguments in a row of codes: the name, if the action is primitive."""
+    width: int
+    """The number of arguments."""
+
+
+class Stretch(NamedTuple):
+    """Rules in a row that are tried in one go. A rule that involves chance is alone in its own."""
+
+    rules: list[CompiledRule]
+    decision_list: DecisionList
 
 
 class OptionProgram:
@@ -58,6 +70,7 @@ class OptionProgram:
             self._query(start, start.body)
         self.terminations = [(end, self._query(end, end.body)) for end in option.terminations]
         self.rules = [self._compile(rule) for rule in option.rules]
+        self.stretches = stretches(self.rules)
         queries = [query for _, query in self.terminations] + [rule.query for rule in self.rules]
         read = (need.relation for query in queries for need in query.needs)
         self._derives_from_goals = option.goal is not None and any(
@@ -153,7 +166,8 @@ class OptionProgram:
             query = self._query(rule, [*first, *required, *waiting], arguments(rule.action))
         except Unbound:
             query = self._query(rule, [*required, *rule.body], arguments(rule.action))
-        return CompiledRule(rule, query, callee)
+        name, width = key_of(rule.action)
+        return CompiledRule(rule, query, callee, (encode(name),) if callee is None else (), width)
 
     def _requirements(self, action: Term) -> tuple[int | None, list[Term]]:
         """The option that an action calls, if any, and the goals that hold where it can start."""
@@ -206,6 +220,21 @@ class OptionProgram:
         if key == AGGREGATE:
             return make(key[0], args[0], self._rebound(args[1], option), args[2])
         return "fail" if key in self._vocabulary.goal_predicates else goal
+
+
+def stretches(rules: Sequence[CompiledRule]) -> list[Stretch]:
+    """A rule that reads a new derived predicate starts a stretch, so none is derived too soon."""
+    groups: list[list[CompiledRule]] = []
+    derived: set[Relation] = set()
+    after_chance = True
+    for compiled in rules:
+        own = {need.relation for need in compiled.query.needs if _inputs(need.relation)}
+        by_chance = compiled.rule.probability < 1 or compiled.rule.action == RANDOM_ACTION
+        if by_chance or after_chance or not own <= derived:
+            groups.append([])
+        groups[-1].append(compiled)
+        derived, after_chance = derived | own, by_chance
+    return [Stretch(group, DecisionList([rule.query for rule in group])) for group in groups]
 
 
 def goal_literal(goal: Term) -> Term:

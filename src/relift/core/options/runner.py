@@ -1,6 +1,6 @@
 """Runs options in a batch of games. A call lasts until it stops, and then its caller goes on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -126,43 +126,57 @@ class OptionRunner:
         results: list[list[float]] = [[] for _ in frames]
         for frame in frames:
             frame.rule = None
-        undecided = ~self._stops(program, seen, given, frames, rng)
-        for compiled in program.rules:
-            if not undecided.any():
-                break
-            rule, tried = compiled.rule, undecided
-            if rule.probability < 1:
-                tried = undecided & (rng.random(len(frames)) < rule.probability)
-            found = compiled.query.solutions(seen, given.rows(tried), limit=1)
-            if not len(found.states):
+        undecided = self._going_on(program, seen, given, frames, rng)
+        for rules, decision_list in program.stretches:
+            tried, chance = undecided, rules[0].rule.probability
+            if undecided and chance < 1:
+                draws = rng.random(len(frames))
+                tried = [place for place in undecided if draws[place] < chance]
+            if not tried:
                 continue
-            if rule.action == RANDOM_ACTION:
-                choices = self.task.legal(seen.take(found.states))
-                choices = choices.rows(choices.best(np.zeros(len(choices.states)), rng))
-                found, values = found.rows(choices.states), choices.actions
-            elif compiled.callee is None:
-                values = self.task.codec.rows(key_of(rule.action)[0], found.values)
+            asked = given if len(tried) == len(frames) else given.rows(np.array(tried))
+            chosen, outputs = decision_list.first(seen, asked)
+            if rules[0].rule.action == RANDOM_ACTION:
+                found = self._random_actions(seen, asked.rows(chosen >= 0), rng)
+                for place, action in found:
+                    frames[place].rule, results[place] = rules[0], action
             else:
-                values = found.values
-            undecided[found.examples] = False
-            for place, result in zip(found.examples.tolist(), values.tolist(), strict=True):
-                frames[place].rule, results[place] = compiled, result
+                for place, number, row in zip(tried, chosen.tolist(), outputs.tolist(), strict=True):
+                    if number >= 0:
+                        frames[place].rule = compiled = rules[number]
+                        results[place] = [*compiled.prefix, *row[: compiled.width]]
+            undecided = [place for place in undecided if frames[place].rule is None]
         return results
 
-    def _stops(
+    def _random_actions(
+        self, states: States, given: Bindings, rng: np.random.Generator
+    ) -> Iterable[tuple[int, list[float]]]:
+        """Each example that has a legal action, with one of them."""
+        if not len(given.states):
+            return ()
+        choices = self.task.legal(states.take(given.states))
+        choices = choices.rows(choices.best(np.zeros(len(choices.states)), rng))
+        return zip(given.examples[choices.states].tolist(), choices.actions.tolist(), strict=True)
+
+    def _going_on(
         self,
         program: OptionProgram,
         states: States,
         given: Bindings,
         frames: list[Frame],
         rng: np.random.Generator,
-    ) -> Bools:
-        chance = np.zeros(len(frames))
+    ) -> list[int]:
+        """The places of the frames that do not stop."""
+        chances = [0.0] * len(frames)
         for end, query in program.terminations:
-            holds = query.holds(states, given) if end.body else True
-            chance = np.maximum(chance, end.probability * holds)
-        has_acted = np.array([frame.has_acted for frame in frames])
-        return (chance == 1) | (has_acted & (rng.random(len(frames)) < chance))
+            holds = query.holds(states, given).tolist() if end.body else [True] * len(frames)
+            chances = [max(c, end.probability * h) for c, h in zip(chances, holds, strict=True)]
+        draws = rng.random(len(frames)).tolist()
+        return [
+            place
+            for place, chance in enumerate(chances)
+            if chance < 1 and not (frames[place].has_acted and draws[place] < chance)
+        ]
 
     def _check_depth(self, stack: list[Frame], repeated: bool) -> None:
         if repeated or len(stack) > MAX_CALL_DEPTH:

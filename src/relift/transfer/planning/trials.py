@@ -7,6 +7,7 @@ import numpy as np
 
 from relift.arrays import Bools
 from relift.core.options.model import Option, OptionSet, Rule
+from relift.core.options.program import stretches
 from relift.core.options.runner import OptionRunner
 from relift.logic.states import States
 from relift.tasks.pddl.task import PddlTask
@@ -65,7 +66,7 @@ class Trials:
 
     def _start(self, rules: Sequence[Rule], starts: States) -> Runs:
         """Every trial draws the same random numbers, so that only its rules set it apart."""
-        self._runner.programs[0].rules = [self._compiled[rule] for rule in rules]
+        self._runner.programs[0].stretches = stretches([self._compiled[rule] for rule in rules])
         calls = [(0, ())] * len(starts)
         return Runs(self._task, self._runner, starts, calls, np.random.default_rng(0))
 
