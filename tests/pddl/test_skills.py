@@ -1,5 +1,4 @@
 from collections import deque
-from copy import copy
 from functools import cache
 
 import numpy as np
@@ -14,7 +13,7 @@ from relift.tasks.pddl.task import PddlTask
 from relift.transfer.catalog import parse_knowledge
 from relift.transfer.planning.operators import operators_of
 from relift.transfer.planning.small import small_problems
-from tests.pddl.worlds import WORLDS, scrambled, shuffled, write_world
+from tests.pddl.worlds import WORLDS, scrambled, shuffled, twin, write_world
 
 SIZES = [1, 2, 2, 3, 3, 4, 4, 5]
 
@@ -66,7 +65,7 @@ def test_a_search_finds_plans_as_short_as_a_plain_one(tmp_path):
                 if (goal.atom in state.facts) == goal.positive:
                     depths.setdefault(goal, depth)
             for action in actions if len(depths) < len(problem.goals) else ():
-                (after := copy(state)).facts = set(state.facts)
+                after = twin(state)
                 if after.apply(action) is None and frozenset(after.facts) not in seen:
                     seen.add(frozenset(after.facts))
                     queue.append((after, depth + 1))
@@ -88,6 +87,48 @@ def test_revising_keeps_old_rules_and_mends_what_fails(learned, tmp_path):
     revised = relift.skills(domain, problems, from_=hasty)
     assert "true -> drift(_, _)." in revised.rules()
     assert relift.solve(parse_knowledge(revised.text()), domain, large)
+
+
+def test_revising_keeps_comments_beside_their_clauses(tmp_path, caplog):
+    domain, problems = write_world("raft", tmp_path, [2, 3])
+    (old := tmp_path / "old.pl").write_text("""% Mine
+        relift(format(1), kind(options)).
+        /* Two
+        lines */
+        option(hurry).
+        goal_Not_cold(S), % inside
+            S \\== 'a % b' -> light(S, _, _).
+        % above
+        afloat(bo) -> drift(_, _). % beside
+        % last""")
+    text = relift.skills(domain, problems, tmp_path / "new.pl", from_=old).text()
+    assert "% lines\noption(hurry)." in " ".join(text.split("         "))
+    assert "% inside\ngoal_Not_cold(S)" in text and "% above\n% beside\nafloat(bo)" in text
+    assert text.endswith("% last\n") and text.count("% Mine") == text.count("% b'") == 1
+    assert "old.pl:9:" in caplog.text and "has no object bo" in caplog.text
+    assert relift.skills(domain, problems, from_=tmp_path / "new.pl").text().count("%") == (
+        text.count("%")
+    )
+
+
+@pytest.mark.parametrize(
+    ("goal", "length"),
+    [
+        ("(or (lies p island) (lies p c))", 4),
+        ("(and (lies p c) (or (lies p a) (lies q b)))", 9),
+        ("(exists (?t - town) (and (lies p ?t) (lies q ?t) (road ?t c)))", 7),
+        ("(forall (?p - parcel) (exists (?t - town) (and (road ?t c) (lies ?p ?t))))", 7),
+        ("(imply (lies p a) (lies p b))", 3),
+    ],
+)
+def test_a_goal_that_can_be_met_in_many_ways_is_pursued(learned, tmp_path, goal, length):
+    domain, problems = write_world("courier", tmp_path, [2])
+    problems[0].write_text(f"""(define (problem p) (:objects a b c island - town p q - parcel
+        v - van) (:init (road a b) (road b a) (road b c) (road c b) (parked v a) (idle v)
+        (lies p a) (lies q a)) (:goal {goal}))""")
+    plan = relift.solve(learned("courier")[0], domain, problems[0])
+    assert plan and len(plan) <= length
+    assert relift.evaluate(learned("courier")[0], f"pddl:{domain},{problems[0]}", 1).score
 
 
 def test_the_skills_play_and_teach_in_a_task(learned, tmp_path):

@@ -1,4 +1,3 @@
-import copy
 from itertools import product
 
 import numpy as np
@@ -13,13 +12,11 @@ from relift.logic.terms import key_of, make
 from relift.tasks.pddl.checker import PlainState, check_plan
 from relift.tasks.pddl.reader import parse_domain, parse_problem
 from relift.tasks.pddl.task import PddlTask
-from tests.pddl.worlds import HALLS, WORLDS, write_world
+from tests.pddl.worlds import HALLS, WORLDS, twin, write_world
 
 
 def allows(state, action):
-    trial = copy.copy(state)
-    trial.facts = set(state.facts)
-    return trial.apply(action) is None
+    return twin(state).apply(action) is None
 
 
 def changing(task, facts):
@@ -75,6 +72,9 @@ def test_the_environment(tmp_path, monkeypatch):
     assert mask.dtype == np.int8 and "(idle v0)" in env.render()
     with pytest.raises(ReliftError, match="is not legal in this state"):
         env.step(int(mask.argmin()))
+    for number in (2, -1, "0"):
+        with pytest.raises(ReliftError, match="the problem's number must be"):
+            env.reset(options={"problem": number})
     assert env.actions == PddlTask.load(domain, problems[::-1]).make_env().actions
 
 

@@ -2,6 +2,7 @@
 
 import random
 import re
+from copy import copy
 from itertools import pairwise
 
 COURIER = """
@@ -183,6 +184,13 @@ def write_world(name, folder, sizes, seed=0, change=str):
     for path, content in zip(paths, texts, strict=True):
         path.write_text(change(content))
     return paths[0], paths[1:]
+
+
+def twin(state):
+    """A PlainState that can go its own way."""
+    other = copy(state)
+    other.facts, other._index = set(state.facts), {}
+    return other
 
 
 def _lists(text):

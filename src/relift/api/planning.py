@@ -1,13 +1,15 @@
 """`skills` and `solve`: options from small PDDL problems, and plans for large ones."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from relift.core.options.comments import read_comments
 from relift.core.options.model import OptionSet
 from relift.errors import Location, ReliftError, located
 from relift.experiments.context import RecordedSettings, random_stream
-from relift.files import refuse_to_overwrite
+from relift.files import read_text, refuse_to_overwrite
 from relift.tasks.pddl.reader import load_domain, load_problem
 from relift.tasks.pddl.task import PddlTask
 from relift.transfer.catalog import GivenKnowledge, as_knowledge
@@ -40,7 +42,7 @@ def skills(
         if from_ is None:
             knowledge = Options(learn_skills(task, chosen, rng))
         else:
-            knowledge = Options(revise_skills(task, _option_set(from_), chosen, rng))
+            knowledge = Options(revise_skills(task, _with_comments(from_), chosen, rng))
     if out is not None:
         knowledge.save(out, overwrite)
     return knowledge
@@ -54,6 +56,17 @@ def solve(
     task = PddlTask(str(problem), model, [load_problem(problem, model)])
     with located(Location(str(problem))):
         return find_plan(task, option_set, random_stream(seed, "solve"))
+
+
+def _with_comments(given: GivenKnowledge) -> OptionSet:
+    """The options, with the comments of their file but for those that Relift writes in any."""
+    option_set = _option_set(given)
+    if not isinstance(given, str | Path):
+        return option_set
+    usual = Options(OptionSet()).body().splitlines()
+    comments = read_comments(read_text(given)).items()
+    own = {line: [text for text in texts if text not in usual] for line, texts in comments}
+    return replace(option_set, comments=own)
 
 
 def _option_set(given: GivenKnowledge) -> OptionSet:

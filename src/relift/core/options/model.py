@@ -1,9 +1,10 @@
 """Relational options (section 3 of the options paper), and how they are written in a file."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from relift.core.options.comments import Comments
 from relift.errors import Location, ReliftError, located
 from relift.logic.goals import called
 from relift.logic.operators import INFIX
@@ -72,19 +73,23 @@ class Option:
         line = f"{', '.join(goals)} {result}"
         return line if len(line) <= LINE_WIDTH else ",\n    ".join(goals) + f"\n    {result}"
 
-    def lines(self) -> list[str]:
-        """The option's clauses, as text."""
+    def clauses(self) -> list[tuple[str, Location | None]]:
+        """The text of each of the option's clauses, and where it was read."""
 
-        def stated(head: str, body: Sequence[Term]) -> str:
-            return f"{head} :- {goals_text(body)}." if body else f"{head}."
+        def stated(head: str, condition: Condition) -> tuple[str, Location | None]:
+            body = f" :- {goals_text(condition.body)}" if condition.body else ""
+            return f"{head}{body}.", condition.where
 
         return [
-            f"option({term_text(self.head)}).",
-            *([] if self.goal is None else [f"goal({term_text(self.goal)})."]),
-            *(stated("initiation", start.body) for start in self.initiations),
-            *(stated(f"termination({end.probability:g})", end.body) for end in self.terminations),
-            *map(self.rule_text, self.rules),
+            (f"option({term_text(self.head)}).", self.where),
+            *([] if self.goal is None else [(f"goal({term_text(self.goal)}).", None)]),
+            *(stated("initiation", start) for start in self.initiations),
+            *(stated(f"termination({end.probability:g})", end) for end in self.terminations),
+            *((self.rule_text(rule), rule.where) for rule in self.rules),
         ]
+
+    def lines(self) -> list[str]:
+        return [text for text, _ in self.clauses()]
 
 
 @dataclass(frozen=True)
@@ -93,6 +98,7 @@ class OptionSet:
 
     options: tuple[Option, ...] = ()
     background: tuple[Clause, ...] = ()
+    comments: Comments = field(default_factory=dict, compare=False)
 
     @classmethod
     def parse(cls, clauses: Iterable[Clause]) -> "OptionSet":
@@ -114,9 +120,18 @@ class OptionSet:
         return cls(tuple(options), tuple(background))
 
     def text(self) -> str:
+        """Comments stand above their clauses, or at the very end if those are gone."""
+        left = dict(self.comments)
+
+        def written(clauses: Iterable[tuple[str, Location | None]]) -> Iterator[str]:
+            for text, where in clauses:
+                yield from left.pop(where.line or 0, ()) if where else ()
+                yield text
+
         paragraphs = [
-            list(map(clause_text, self.background)),
-            *([*comment(option.comment).splitlines(), *option.lines()] for option in self.options),
+            list(written((clause_text(clause), clause.where) for clause in self.background)),
+            *([*comment(o.comment).splitlines(), *written(o.clauses())] for o in self.options),
+            [line for lines in left.values() for line in lines],
         ]
         return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
 

@@ -141,7 +141,9 @@ class OptionRunner:
                 for place, action in found:
                     frames[place].rule, results[place] = rules[0], action
             else:
-                for place, number, row in zip(tried, chosen.tolist(), outputs.tolist(), strict=True):
+                for place, number, row in zip(
+                    tried, chosen.tolist(), outputs.tolist(), strict=True
+                ):
                     if number >= 0:
                         frames[place].rule = compiled = rules[number]
                         results[place] = [*compiled.prefix, *row[: compiled.width]]

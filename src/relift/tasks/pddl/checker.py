@@ -1,11 +1,21 @@
 """Checking a plan on plain sets of facts. It shares no code with the simulator or the engine."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from relift.logic.terms import Struct, Term, Var, arguments, conjuncts, key_of, operands, substitute
+from relift.logic.terms import (
+    Struct,
+    Term,
+    Var,
+    arguments,
+    conjuncts,
+    key_of,
+    matched,
+    operands,
+    substitute,
+)
 from relift.logic.writer import term_text
-from relift.tasks.pddl.model import IS_A, Domain, Problem, as_literal, pddl_text
+from relift.tasks.pddl.model import Domain, Problem, as_literal, in_order, pddl_text
 
 Binding = dict[Var, Term]
 
@@ -30,6 +40,8 @@ class PlainState:
     def __init__(self, domain: Domain, problem: Problem) -> None:
         self.facts = {*problem.static, *problem.start, *problem.typing}
         self.cost = 0.0
+        self._index: dict[tuple[Term, ...], dict[Term, None]] = {}
+        """The facts under each of their labels. It is made when a quantifier first needs it."""
         self._domain = domain
         self._problem = problem
         self._priced = any(schema.costs for schema in domain.schemas.values())
@@ -46,10 +58,10 @@ class PlainState:
         changes = [
             (substitute(effect.literal.atom, solution), effect.literal.positive)
             for effect in schema.effects
-            for solution in self._solutions(effect.condition, binding)
+            for solution in self.solutions(effect.condition, binding)
         ]
-        self.facts.difference_update(atom for atom, added in changes if not added)
-        self.facts.update(atom for atom, added in changes if added)
+        for atom, added in sorted(changes, key=lambda change: change[1]):
+            self._set(atom, added)
         for amount in schema.costs if self._priced else (1.0,):
             value = self._problem.values.get(substitute(amount, binding), 0.0)
             self.cost += amount if isinstance(amount, float) else value
@@ -61,22 +73,39 @@ class PlainState:
         return [str(as_literal(goal) or term_text(goal)) for goal in unmet]
 
     def _holds(self, goals: Sequence[Term], binding: Binding) -> bool:
-        return next(self._solutions(goals, binding), None) is not None
+        return next(self.solutions(goals, binding), None) is not None
 
-    def _solutions(self, goals: Sequence[Term], binding: Binding) -> Iterator[Binding]:
+    def solutions(self, goals: Sequence[Term], binding: Binding) -> Iterator[Binding]:
+        """Each way for some goals to hold, when they are run in order."""
         for position, goal in enumerate(goals):
-            match goal:
-                case Struct(name, (Var() as variable, str(kind))) if (
-                    name == IS_A and variable not in binding
-                ):
-                    for item in self._problem.objects[kind]:
-                        yield from self._solutions(
-                            goals[position + 1 :], {**binding, variable: item}
-                        )
-                    return
-            if not self._is_true(goal, binding):
+            args = arguments(goal)
+            if not any(isinstance(arg, Var) and arg not in binding for arg in args):
+                if self._is_true(goal, binding):
+                    continue
                 return
+            pattern = substitute(goal, binding)
+            for fact in self._candidates(pattern):
+                if (values := matched(pattern, fact)) is not None:
+                    yield from self.solutions(goals[position + 1 :], binding | values)
+            return
         yield binding
+
+    def _candidates(self, pattern: Term) -> Collection[Term]:
+        if not self._index:
+            for fact in in_order(self.facts):
+                self._file(fact, True)
+        return min((self._index.get(label, {}) for label in _labels(pattern)), key=len)
+
+    def _set(self, atom: Term, holds: bool) -> None:
+        (self.facts.add if holds else self.facts.discard)(atom)
+        if self._index:
+            self._file(atom, holds)
+
+    def _file(self, atom: Term, holds: bool) -> None:
+        for label in _labels(atom):
+            self._index.setdefault(label, {})[atom] = None
+            if not holds:
+                del self._index[label][atom]
 
     def _is_true(self, goal: Term, binding: Binding) -> bool:
         match goal:
@@ -87,3 +116,9 @@ class PlainState:
             case Struct("==" | "\\==" as sign, (left, right)):
                 return (substitute(left, binding) == substitute(right, binding)) == (sign == "==")
         return substitute(goal, binding) in self.facts
+
+
+def _labels(atom: Term) -> list[tuple[Term, ...]]:
+    """An atom's predicate, alone and with each argument that has a value."""
+    name, args = key_of(atom)[0], arguments(atom)
+    return [(name,), *((name, n, arg) for n, arg in enumerate(args) if not isinstance(arg, Var))]

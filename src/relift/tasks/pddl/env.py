@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from relift.errors import ReliftError
+from relift.errors import ReliftError, check_range
 from relift.logic.symbols import encode_all
 from relift.logic.terms import Term, arguments, key_of
 from relift.tasks.pddl.grounding import Grounder
@@ -46,7 +46,7 @@ class PddlEnv(gymnasium.Env[Flags, int]):
         self.actions = in_order(action for one in ground for action in one.actions)
         self.atoms = (
             *in_order(atom for one in ground for atom in one.atoms),
-            *in_order(goal.wanted for problem in problems for goal in problem.goals),
+            *in_order(aim.wanted for problem in problems for aim in problem.aims),
             *in_order(fact for facts in statics for fact in facts - shared),
         )
         if not self.actions:
@@ -65,6 +65,7 @@ class PddlEnv(gymnasium.Env[Flags, int]):
     ) -> tuple[Flags, dict[str, Any]]:
         super().reset(seed=seed)
         problem = (options or {}).get("problem", self.np_random.integers(len(self.task.problems)))
+        check_range("the problem's number", problem, 0, len(self.task.problems) - 1)
         self._games = self.task.start(np.array([problem]))
         return self._observe()
 

@@ -10,13 +10,15 @@ from relift.logic.goals import BUILT_IN
 from relift.logic.relations import MAX_ARITY
 from relift.logic.terms import Struct, Term, Var, conjunction, disjunction, make, negation
 from relift.logic.vocabulary import GOAL_PREFIX
-from relift.tasks.pddl.model import ANY_TYPE, Effect, Literal, in_order, is_a
+from relift.tasks.pddl.model import ANY_TYPE, Effect, Literal, in_order, in_running_order, is_a
 from relift.tasks.pddl.syntax import Node
 
 EITHER = " or "
 """Joins the members of an `either` into the name of one type."""
 TOTAL_COST = "total-cost"
 
+_BRANCHES = 4
+"""Longer disjunctions are bracketed in groups, since each `;` in a row nests a term deeper."""
 _RESERVED = {name for name, _ in BUILT_IN} | {"legal"}
 
 
@@ -119,10 +121,8 @@ class Scope:
                 node.expect(2)
                 inner, types = self.with_variables(node.child(1))
                 exists = quantifier == "exists"
-                witness = (
-                    *map(is_a, types, types.values()),
-                    *inner.condition(node.child(2), exists),
-                )
+                body = inner.condition(node.child(2), exists)
+                witness = in_running_order([*map(is_a, types, types.values()), *body])
                 return witness if exists == positive else (negation(witness),)
             case "=":
                 node.expect(2)
@@ -146,7 +146,7 @@ class Scope:
             case "when":
                 node.expect(2)
                 more = self.condition(node.child(1))
-                return self.effects(node.child(2), (*condition, *more), costs)
+                return self.effects(node.child(2), in_running_order([*condition, *more]), costs)
             case "not":
                 node.expect(1)
                 return [Effect(Literal(self.atom(node.child(1)), False), condition)]
@@ -188,4 +188,8 @@ def _join(parts: list[tuple[Term, ...]], every: bool) -> tuple[Term, ...]:
     """Goals for all of some conjunctions, or for any of them."""
     if every or len(parts) == 1:
         return tuple(goal for part in sorted(parts, key=str) for goal in part)
-    return (disjunction(in_order(map(conjunction, parts))),)
+    branches = in_order(map(conjunction, parts))
+    while len(branches) > _BRANCHES:
+        starts = range(0, len(branches), _BRANCHES)
+        branches = tuple(disjunction(branches[start : start + _BRANCHES]) for start in starts)
+    return (disjunction(branches),)

@@ -1,13 +1,13 @@
 """The atoms and actions of a problem that can be reached if deletions are ignored.
 
-Only the Gymnasium environment and the study of small problems list them. The simulator does not.
+The Gymnasium environment lists them, as do the study of small problems and the choice among ways
+to meet a goal. The simulator does not.
 """
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from relift.errors import ReliftError
-from relift.logic.goals import called
 from relift.logic.query import Query
 from relift.logic.states import States
 from relift.logic.symbols import decode
@@ -40,11 +40,11 @@ class Grounder:
 
     def ground(self, start: States) -> Grounding:
         """What can be reached from a batch of one state."""
-        atoms = map(self._domain.pattern, self._domain.fluents)
         actions = (schema.action for schema in self._domain.schemas.values())
-        return Grounding(
-            self._instances(start, atoms, "fact"), self._instances(start, actions, "action")
-        )
+        return Grounding(self.atoms(start), self._instances(start, actions, "action"))
+
+    def atoms(self, start: States) -> tuple[Term, ...]:
+        return self._instances(start, map(self._domain.pattern, self._domain.fluents), "fact")
 
     def _instances(self, start: States, patterns: Iterable[Term], noun: str) -> tuple[Term, ...]:
         found = []
@@ -63,7 +63,7 @@ class Grounder:
         for goal in goals:
             if (literal := self._domain.fluent_literal(goal)) and literal.positive:
                 relaxed.append(_possible(goal))
-            elif not any(name in self._domain.fluents for name, _ in called(goal)):
+            elif not self._domain.changes(goal):
                 relaxed.append(goal)
         return tuple(relaxed)
 

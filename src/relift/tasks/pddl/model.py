@@ -4,11 +4,13 @@ A type is the static fact `isA(Object, Type)`, and a quantified variable starts 
 PDDL names are read in lower case, so a name of ours that has a capital can never clash with one.
 """
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from relift.errors import Location
+from relift.logic.goals import called
 from relift.logic.terms import Struct, Term, Var, arguments, key_of, make
 from relift.logic.vocabulary import GOAL_PREFIX
 
@@ -50,7 +52,8 @@ class Effect(NamedTuple):
     """The effect takes place once for each solution of these goals."""
 
 
-class Schema(NamedTuple):
+@dataclass(frozen=True)
+class Schema:
     name: str
     parameters: tuple[Var, ...]
     types: tuple[str, ...]
@@ -58,6 +61,7 @@ class Schema(NamedTuple):
     effects: tuple[Effect, ...]
     costs: tuple[Term, ...]
     """The numbers and function terms that the action adds to `total-cost`."""
+    where: Location | None = field(default=None, compare=False)
 
     @property
     def action(self) -> Term:
@@ -80,14 +84,18 @@ class Domain:
     schemas: Mapping[str, Schema]
 
     @cached_property
-    def fluents(self) -> tuple[str, ...]:
-        """The predicates that some action changes."""
+    def fluents(self) -> Collection[str]:
+        """The predicates that some action changes, in order of name."""
         changed = {e.literal.predicate for schema in self.schemas.values() for e in schema.effects}
-        return tuple(sorted(changed))
+        return dict.fromkeys(sorted(changed))
 
     def pattern(self, predicate: str) -> Term:
         """An atom of the predicate, with a variable for each argument."""
         return make(predicate, *(Var(f"X{n + 1}") for n in range(len(self.predicates[predicate]))))
+
+    def changes(self, goal: Term) -> bool:
+        """Whether actions can change any predicate of a goal."""
+        return any(name in self.fluents for name, _ in called(goal))
 
     def fluent_literal(self, goal: Term) -> Literal | None:
         """The goal as a literal, if it is one that actions can change."""
@@ -110,6 +118,12 @@ class Problem:
     goals: tuple[Literal, ...]
     other_goals: tuple[Term, ...]
     """The parts of the goal that are not plain literals, such as a disjunction."""
+    chosen: tuple[Literal, ...] = ()
+    """Further literals that are one way to meet those. A task fills them in."""
+
+    @property
+    def aims(self) -> tuple[Literal, ...]:
+        return *self.goals, *self.chosen
 
     @property
     def typing(self) -> list[Term]:
@@ -125,6 +139,16 @@ def as_literal(goal: Term) -> Literal | None:
     positive = key_of(goal)[0] != "\\+"
     atom = goal if positive else arguments(goal)[0]
     return None if key_of(atom)[0] in _CONNECTIVES else Literal(atom, positive)
+
+
+def in_running_order(goals: Iterable[Term]) -> tuple[Term, ...]:
+    """Atoms first, so that facts give variables their values; then types, and then the tests."""
+
+    def turn(goal: Term) -> int:
+        name = key_of(goal)[0]
+        return 0 if name not in _CONNECTIVES else 1 if name == IS_A else 2
+
+    return tuple(sorted(goals, key=turn))
 
 
 def in_order(terms: Iterable[Term]) -> tuple[Term, ...]:

@@ -166,8 +166,8 @@ def _schema(scope: Scope, node: Node) -> Schema:
     costs: list[Term] = []
     effects = tuple(sorted(set(inner.effects(parts[":effect"], (), costs)), key=str))
     precondition = inner.condition(parts[":precondition"])
-    name = node.name(1)
-    return Schema(name, tuple(types), tuple(types.values()), precondition, effects, tuple(costs))
+    signature = node.name(1), tuple(types), tuple(types.values())
+    return Schema(*signature, precondition, effects, tuple(costs), node.where())
 
 
 def _initial(

@@ -10,6 +10,7 @@ from relift.arrays import Floats, Ints
 from relift.core.task import Games, Outcome, Task
 from relift.errors import Location, ReliftError
 from relift.logic.states import States
+from relift.tasks.pddl.choices import with_choices
 from relift.tasks.pddl.model import ANY_TYPE, Domain, Problem, pddl_text
 from relift.tasks.pddl.reader import load_domain, load_problem
 from relift.tasks.pddl.simulator import Simulator
@@ -30,9 +31,12 @@ class PddlTask(Task):
     def __init__(self, name: str, domain: Domain, problems: Sequence[Problem]) -> None:
         super().__init__(name, domain_vocabulary(domain))
         self.domain = domain
-        self.problems = tuple(problems)
-        self.simulator = Simulator(domain, problems, self.vocabulary.background)
-        sizes = [len(p.objects[ANY_TYPE]) + len(p.goals) + 1 for p in problems]
+        self.problems = tuple(
+            with_choices(problem, domain, self.vocabulary) for problem in problems
+        )
+        self.objects = tuple(sorted({item for p in problems for item in p.objects[ANY_TYPE]}))
+        self.simulator = Simulator(domain, self.problems, self.vocabulary.background)
+        sizes = [len(p.objects[ANY_TYPE]) + len(p.aims) + 1 for p in self.problems]
         self.step_limits = STEPS_PER_OBJECT * np.array(sizes)
 
     @classmethod

@@ -44,7 +44,7 @@ class Library:
         operators = operators_of(task.domain)
         self.problems = small_problems(task, operators)
         self.movers = find_movers(operators, self.problems.values())
-        goals = [goal for problem in task.problems for goal in problem.goals]
+        goals = [goal for problem in task.problems for goal in problem.aims]
         self.goal_patterns = sorted(set(map(skill_pattern, goals)), key=str)
         self.patterns = self._worth_achieving(operators)
         self.clauses = derived_predicates(task.domain, self.goal_patterns, self.movers)

@@ -6,7 +6,6 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
-from relift.logic.goals import called
 from relift.logic.terms import Term, Var, arguments, conjuncts, key_of, operands, substitute
 from relift.tasks.pddl.model import IS_A, Domain, Literal, Schema
 
@@ -73,13 +72,9 @@ def violations(case: Case, domain: Domain) -> Iterator[tuple[tuple[Term, ...], L
     """For each `forall` about one changing literal: goals that find a breach, and what mends it."""
     for test in case.tests:
         breach = conjuncts(arguments(test)[0]) if key_of(test)[0] == "\\+" else ()
-        changing = [goal for goal in breach if _changes(goal, domain)]
+        changing = [goal for goal in breach if domain.changes(goal)]
         if len(changing) == 1 and (literal := domain.fluent_literal(changing[0])):
             yield breach, literal.opposite
-
-
-def _changes(goal: Term, domain: Domain) -> bool:
-    return any(name in domain.fluents for name, _ in called(goal))
 
 
 def _results(schema: Schema, domain: Domain) -> tuple[Result, ...]:
@@ -91,7 +86,7 @@ def _results(schema: Schema, domain: Domain) -> tuple[Result, ...]:
 
 
 def _cases(goals: Sequence[Term], domain: Domain) -> list[Case]:
-    choices = [operands(goal, ";") if _changes(goal, domain) else (goal,) for goal in goals]
+    choices = [operands(goal, ";") if domain.changes(goal) else (goal,) for goal in goals]
     if prod(map(len, choices)) > MAX_CASES:
         choices = [(goal,) for goal in goals]
     cases = []
@@ -102,8 +97,8 @@ def _cases(goals: Sequence[Term], domain: Domain) -> list[Case]:
         case = Case(
             tuple(variable for variable in typed if isinstance(variable, Var)),
             tuple(literal for literal in literals.values() if literal),
-            tuple(part for part in parts if not _changes(part, domain)),
-            tuple(part for part in parts if _changes(part, domain) and not literals[part]),
+            tuple(part for part in parts if not domain.changes(part)),
+            tuple(part for part in parts if domain.changes(part) and not literals[part]),
         )
         cases.append(case)
     return cases

@@ -12,6 +12,7 @@ from relift.transfer.planning.background import definition
 from relift.transfer.planning.learn import CHECK_GAMES, learn_skills
 from relift.transfer.planning.settings import PlanningSettings
 from relift.transfer.planning.trials import Score, Trials, shuffled_starts
+from relift.transfer.slips import warn_of_slips_in_options
 
 
 def revise_skills(
@@ -31,6 +32,7 @@ def revise_skills(
     old, top = with_top_level(task, old)
     old = replace(old, options=(old.options[top], *old.options[:top], *old.options[top + 1 :]))
     best, best_score = old, score(old)
+    warn_of_slips_in_options(task, old)
     new = learn_skills(task, settings, rng)
     for merged in (_merged(old, new, new_first=False), _merged(old, new, new_first=True)):
         if (merged_score := score(merged)).beats(best_score):
@@ -47,7 +49,9 @@ def _merged(old: OptionSet, new: OptionSet, new_first: bool) -> OptionSet:
         options.append(_joined(option, addition, new_first) if addition else option)
     defined = {definition(clause)[0] for clause in old.background}
     background = [clause for clause in new.background if definition(clause)[0] not in defined]
-    return OptionSet((*options, *additions.values()), (*old.background, *background))
+    return replace(
+        old, options=(*options, *additions.values()), background=(*old.background, *background)
+    )
 
 
 def _joined(old: Option, new: Option, new_first: bool) -> Option:
@@ -56,10 +60,11 @@ def _joined(old: Option, new: Option, new_first: bool) -> Option:
         return old
     rules = (*new.rules, *old.rules) if new_first else (*old.rules, *new.rules)
     starts = (*old.initiations, *new.initiations) if old.initiations and new.initiations else ()
+    as_written = {old.rule_text(rule): rule for rule in old.rules}
     return replace(
         old,
-        rules=tuple({old.rule_text(rule): rule for rule in rules}.values()),
-        initiations=tuple({start.body: start for start in starts}.values()),
+        rules=tuple(({old.rule_text(rule): rule for rule in rules} | as_written).values()),
+        initiations=tuple({start.body: start for start in starts[::-1]}.values())[::-1],
     )
 
 

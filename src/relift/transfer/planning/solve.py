@@ -13,6 +13,7 @@ from relift.tasks.pddl.model import pddl_text
 from relift.tasks.pddl.task import PddlTask
 from relift.transfer.kinds.options import with_top_level
 from relift.transfer.planning.runs import Runs
+from relift.transfer.slips import warn_of_slips_in_options
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,9 @@ class Plan:
 def find_plan(task: PddlTask, option_set: OptionSet, rng: np.random.Generator) -> Plan:
     """Run the top level in a task's only problem, and check the result apart from the engine."""
     option_set, top = with_top_level(task, option_set)
-    runs = Runs(task, OptionRunner(task, option_set), task.simulator.starts, [(top, ())], rng)
+    runner = OptionRunner(task, option_set)
+    warn_of_slips_in_options(task, option_set)
+    runs = Runs(task, runner, task.simulator.starts, [(top, ())], rng)
     actions: list[Term] = []
     try:
         actions.extend(task.codec.decode(leg.actions[0]) for leg in runs)
