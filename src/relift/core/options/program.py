@@ -205,7 +205,8 @@ class OptionProgram:
     ) -> Query:
         with located(part.where):
             body = [self._rebound(goal, self.option) for goal in body]
-            return Query(self._vocabulary.background, body, self.option.parameters, outputs)
+            background, inputs = self._vocabulary.background, self.option.parameters
+            return Query(background, body, inputs, outputs, part.where, on_demand=True)
 
     def _rebound(self, goal: Term, option: Option) -> Term:
         """A goal as it reads inside an option, where the option's own goal is the only one."""
@@ -234,7 +235,10 @@ def stretches(rules: Sequence[CompiledRule]) -> list[Stretch]:
             groups.append([])
         groups[-1].append(compiled)
         derived, after_chance = derived | own, by_chance
-    return [Stretch(group, DecisionList([rule.query for rule in group])) for group in groups]
+    return [
+        Stretch(group, DecisionList([c.query for c in group], [c.rule.where for c in group]))
+        for group in groups
+    ]
 
 
 def goal_literal(goal: Term) -> Term:

@@ -1,35 +1,45 @@
-"""Runs options in a batch of games. A call lasts until it stops, and then its caller goes on."""
+"""Runs options in a batch of games. A call lasts until it stops, and then its caller goes on.
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+A rule that calls an option applies only if that call leads to an action in the present state.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from relift.arrays import Bools, Floats, Ints
-from relift.core.options.model import RANDOM_ACTION, OptionSet
+from relift.core.options.decisions import Codes, Decisions, Frame
+from relift.core.options.model import OptionSet
 from relift.core.options.program import CompiledRule, OptionProgram
 from relift.core.task import Task
 from relift.errors import ReliftError
-from relift.logic.query import Bindings
 from relift.logic.states import States
 from relift.logic.symbols import decode
 from relift.logic.terms import key_of, make
 from relift.logic.writer import term_text
 
 MAX_CALL_DEPTH = 10_000
+MAX_IDLE_CALLS = 200
+"""A game is stuck once so many calls at one step have led to no action."""
 _DEEP = 200
 """Deeper calls are followed one game at a time, so that a recursion with no end is found soon."""
 
 
 @dataclass(slots=True)
-class Frame:
-    option: int
-    args: tuple[float, ...]
-    has_acted: bool = False
-    """Until it has, an option stops only where it is certain to."""
-    rule: CompiledRule | None = None
-    """The rule that it last used."""
+class _Turn:
+    """One game's way to its next action."""
+
+    stack: list[Frame]
+    place: int
+    action: Codes | None = None
+    called: set[tuple[int, tuple[float, ...]]] = field(default_factory=set)
+    idle_calls: int = 0
+    others: dict[int, Iterator[tuple[CompiledRule, Codes]]] = field(default_factory=dict)
+    """What the frame at each depth may yet try."""
+    circle: "EndlessRecursion | None" = None
+    """The error, as long as a circle of calls is all that the rules have offered."""
 
 
 class Moves(NamedTuple):
@@ -39,7 +49,7 @@ class Moves(NamedTuple):
     """Rows of codes, which mean nothing for a game that has not `acted`."""
     acted: Bools
     stuck: Bools
-    """No rule applied in a new call, which ends all its game's calls. Otherwise, a game that has
+    """A new call led to no action, and no caller had another rule. Otherwise, a game that has
     not acted had no option running, or its option has stopped."""
 
 
@@ -64,41 +74,20 @@ class OptionRunner:
         self, states: States, games: Ints, rng: np.random.Generator, places: Ints | None = None
     ) -> Moves:
         """The next primitive action of some games, whose states are in order or at `places`."""
-        places = np.arange(len(games)) if places is None else places
-        flags = np.zeros((2, len(games)), np.bool_)
-        moves = Moves(np.zeros((len(games), self.task.codec.width)), *flags)
-        stacks = [self.stacks[game] for game in games.tolist()]
-        waiting = [row for row, stack in enumerate(stacks) if stack]
-        called: set[tuple[int, int, tuple[float, ...]]] = set()
-        while waiting:
-            by_option: dict[int, list[int]] = {}
-            is_deep = len(stacks[waiting[0]]) > _DEEP
-            for row in waiting[:1] if is_deep else waiting:
-                by_option.setdefault(stacks[row][-1].option, []).append(row)
-            for option, rows in by_option.items():
-                frames = [stacks[row][-1] for row in rows]
-                decisions = self._decide(self.programs[option], states, places[rows], frames, rng)
-                for row, frame, args in zip(rows, frames, decisions, strict=True):
-                    if frame.rule is None:
-                        moves.stuck[row] = not frame.has_acted
-                        del stacks[row][-1 if frame.has_acted else 0 :]
-                    elif (callee := frame.rule.callee) is None:
-                        moves.acted[row] = True
-                        moves.actions[row, : len(args)] = args
-                    elif self._lenient and (row, callee, tuple(args)) in called:
-                        moves.stuck[row] = True
-                        stacks[row].clear()
-                    else:
-                        stacks[row].append(Frame(callee, tuple(args)))
-                        self._check_depth(stacks[row], (row, callee, tuple(args)) in called)
-                        called.add((row, callee, tuple(args)))
-            waiting = [row for row in waiting if stacks[row] and not moves.acted[row]]
-        for row in np.flatnonzero(moves.acted).tolist():
-            for frame in reversed(stacks[row]):
-                if frame.has_acted:
-                    break
-                frame.has_acted = True
-        return moves
+        decisions = Decisions(self.task, self.programs, states, rng)
+        where = range(len(games)) if places is None else places.tolist()
+        turns = [_Turn(self.stacks[g], p) for g, p in zip(games.tolist(), where, strict=True)]
+        waiting = turns
+        while waiting := [turn for turn in waiting if turn.stack and turn.action is None]:
+            by_option: dict[int, list[_Turn]] = {}
+            for turn in waiting[:1] if len(waiting[0].stack) > _DEEP else waiting:
+                by_option.setdefault(turn.stack[-1].option, []).append(turn)
+            for some in by_option.values():
+                frames = [turn.stack[-1] for turn in some]
+                results = decisions.first(frames, np.array([turn.place for turn in some]))
+                for turn, codes in zip(some, results, strict=True):
+                    self._follow(turn, codes, decisions)
+        return self._moves(turns)
 
     def reasons(self, game: int) -> list[str]:
         """Each running call, the outermost first, with the rule that it is following."""
@@ -112,83 +101,55 @@ class OptionRunner:
         name = key_of(self.programs[frame.option].option.head)[0]
         return term_text(make(name, *map(decode, frame.args)))
 
-    def _decide(
-        self,
-        program: OptionProgram,
-        states: States,
-        places: Ints,
-        frames: list[Frame],
-        rng: np.random.Generator,
-    ) -> list[list[float]]:
-        """Set each frame's rule, or None where it stops. Give its callee's arguments or action."""
-        args = np.array([frame.args for frame in frames], np.float64)
-        seen, given = program.view(states, Bindings.of(places, args))
-        results: list[list[float]] = [[] for _ in frames]
-        for frame in frames:
-            frame.rule = None
-        undecided = self._going_on(program, seen, given, frames, rng)
-        for rules, decision_list in program.stretches:
-            tried, chance = undecided, rules[0].rule.probability
-            if undecided and chance < 1:
-                draws = rng.random(len(frames))
-                tried = [place for place in undecided if draws[place] < chance]
-            if not tried:
+    def _follow(self, turn: _Turn, codes: Codes, decisions: Decisions) -> None:
+        """Act, call or stop, as the newest frame has decided. Pass over calls that cannot act."""
+        stack = turn.stack
+        while stack:
+            frame = stack[-1]
+            if frame.rule is None:
+                turn.others.pop(len(stack), None)
+                if stack.pop().has_acted:
+                    return
+                turn.idle_calls += 1
+                if turn.idle_calls > MAX_IDLE_CALLS or not stack:
+                    stack.clear()
+                    return
+            elif frame.rule.callee is None:
+                turn.action = codes
+                return
+            elif (call := (frame.rule.callee, tuple(codes))) not in turn.called:
+                turn.called.add(call)
+                turn.circle = None
+                stack.append(Frame(*call))
+                if len(stack) > MAX_CALL_DEPTH:
+                    cause = f"is more than the limit of {MAX_CALL_DEPTH:,} calls deep"
+                    raise self._endless(frame.rule, stack[-1], cause)
+                return
+            elif not (turn.idle_calls or turn.others or self._lenient):
+                cause = "is called again before any action is taken"
+                turn.circle = self._endless(frame.rule, Frame(*call), cause)
+            others = turn.others.setdefault(len(stack), decisions.others(stack[-1], turn.place))
+            stack[-1].rule, codes = next(others, (None, []))
+
+    def _moves(self, turns: list[_Turn]) -> Moves:
+        flags = np.zeros((2, len(turns)), np.bool_)
+        moves = Moves(np.zeros((len(turns), self.task.codec.width)), *flags)
+        for row, turn in enumerate(turns):
+            if turn.action is None:
+                if turn.circle:
+                    raise turn.circle
+                moves.stuck[row] = turn.idle_calls > 0
                 continue
-            asked = given if len(tried) == len(frames) else given.rows(np.array(tried))
-            chosen, outputs = decision_list.first(seen, asked)
-            if rules[0].rule.action == RANDOM_ACTION:
-                found = self._random_actions(seen, asked.rows(chosen >= 0), rng)
-                for place, action in found:
-                    frames[place].rule, results[place] = rules[0], action
-            else:
-                for place, number, row in zip(
-                    tried, chosen.tolist(), outputs.tolist(), strict=True
-                ):
-                    if number >= 0:
-                        frames[place].rule = compiled = rules[number]
-                        results[place] = [*compiled.prefix, *row[: compiled.width]]
-            undecided = [place for place in undecided if frames[place].rule is None]
-        return results
+            moves.acted[row], moves.actions[row, : len(turn.action)] = True, turn.action
+            for frame in reversed(turn.stack):
+                if frame.has_acted:
+                    break
+                frame.has_acted = True
+        return moves
 
-    def _random_actions(
-        self, states: States, given: Bindings, rng: np.random.Generator
-    ) -> Iterable[tuple[int, list[float]]]:
-        """Each example that has a legal action, with one of them."""
-        if not len(given.states):
-            return ()
-        choices = self.task.legal(states.take(given.states))
-        choices = choices.rows(choices.best(np.zeros(len(choices.states)), rng))
-        return zip(given.examples[choices.states].tolist(), choices.actions.tolist(), strict=True)
-
-    def _going_on(
-        self,
-        program: OptionProgram,
-        states: States,
-        given: Bindings,
-        frames: list[Frame],
-        rng: np.random.Generator,
-    ) -> list[int]:
-        """The places of the frames that do not stop."""
-        chances = [0.0] * len(frames)
-        for end, query in program.terminations:
-            holds = query.holds(states, given).tolist() if end.body else [True] * len(frames)
-            chances = [max(c, end.probability * h) for c, h in zip(chances, holds, strict=True)]
-        draws = rng.random(len(frames)).tolist()
-        return [
-            place
-            for place, chance in enumerate(chances)
-            if chance < 1 and not (frames[place].has_acted and draws[place] < chance)
-        ]
-
-    def _check_depth(self, stack: list[Frame], repeated: bool) -> None:
-        if repeated or len(stack) > MAX_CALL_DEPTH:
-            call, rule = self.call_text(stack[-1]), stack[-2].rule
-            cause = (
-                f"{call} is called again before any action is taken"
-                if repeated
-                else f"{call} is more than the limit of {MAX_CALL_DEPTH:,} calls deep"
-            )
-            raise EndlessRecursion(f"{cause}: does this recursion end?", rule and rule.rule.where)
+    def _endless(self, caller: CompiledRule, call: Frame, cause: str) -> "EndlessRecursion":
+        message = f"{self.call_text(call)} {cause}: does this recursion end?"
+        return EndlessRecursion(message, caller.rule.where)
 
 
 class EndlessRecursion(ReliftError):
