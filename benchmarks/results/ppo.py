@@ -7,8 +7,7 @@ import numpy as np
 
 import relift
 from benchmarks.measure import print_table
-from relift.experiments.curves import Curve
-from relift.experiments.measures import final_level, time_to_threshold
+from relift.experiments.measures import Curve, final_level, time_to_threshold
 
 SEEDS = range(1000, 1005)
 SOURCE_GAMES, PLAIN_GAMES, STARTED_GAMES, OUR_GAMES = 4000, 6000, 3500, 3000

@@ -6,7 +6,7 @@ Each command is a function here, with the same name. Everything is imported on f
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from relift.tasks.environments import register_environments
+from relift.tasks.families import register_environments
 from relift.version import VERSION
 
 if TYPE_CHECKING:

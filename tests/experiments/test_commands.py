@@ -62,7 +62,7 @@ def test_the_whole_road_in_python(here):
 
 
 def test_train_repeats_the_first_run_of_an_experiment(reference):
-    assert relift.train(SMALL["target"], 50).curve.scores.tolist() == reference.runs[0].scores
+    assert relift.train(SMALL["target"], 50).curve.scores.tolist() == [*reference.runs[0].scores]
 
 
 def test_training_in_two_parts_is_the_same_as_in_one(reference):
@@ -158,7 +158,7 @@ def test_a_folder_cannot_choose_the_code_that_is_run(command, levers):
         ("train breakaway:2v1 --out o --from source", "source: this is a folder"),
         ("train breakaway:2v1 --out o --from k.pl --method mln-policy", "k.pl:2"),
         ("train breakaway:2v1 --out o --settings k.pl", "not valid TOML"),
-        ("distill nowhere --method mln-q --out o", "nowhere: this is not a trained agent's"),
+        ("distill nowhere --method mln-q --out o", "nowhere: no such folder"),
         ("distill source --method scratch --out o", "nothing to distil"),
         ("distill k.pl --method mln-q --out o", "with their --task"),
         ("evaluate k.pl breakaway:2v1", "k.pl:2"),

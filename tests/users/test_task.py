@@ -125,7 +125,7 @@ def test_an_endless_environment_is_named(monkeypatch):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"observations": ["x"]}, "1 names, but the observation has 2 entries"),
+        ({"observations": ["x"]}, "1 name, but the observation has 2 entries"),
         ({"observations": ["x", "x"]}, "lists 'x' twice"),
         ({"observations": ["x", "cart speed"]}, "cannot read 'cart speed'"),
         ({"observations": ["x", "queue(M1)"]}, "M1 .* is a variable"),
@@ -138,7 +138,7 @@ def test_an_endless_environment_is_named(monkeypatch):
         ({"space": spaces.Sequence(spaces.Discrete(2))}, "no fixed entries"),
         ({"observe": lambda rng, time: [1, np.nan if time == 2 else 0]}, "y is NaN"),
         ({"observe": lambda rng, time: [0] * (2 + time)}, "has 3 entries"),
-        ({"names": ["go"]}, "1 names, but the environment has 2 actions"),
+        ({"names": ["go"]}, "1 name, but the environment has 2 actions"),
         ({"names": ["go", "go(a)"]}, "same number of arguments"),
         ({"actions": spaces.Box(0, 1)}, "continuous"),
         ({"info": lambda: {"action_mask": [0, 0]}}, "mask is empty"),
@@ -179,7 +179,7 @@ def test_a_name_gives_its_function_arguments(name):
         ("breakway:3v2", "did you mean breakaway"),
         ("examples.machines:tsk", "did you mean task"),
         ("examples.machines:task:sise=3", "unexpected keyword argument 'sise'"),
-        ("examples.machines:SHIFT", "must be a function"),
+        ("examples.machines:SHIFT", "has no function"),
         ("examples.machines:Machines:3", "must return what relift.make_task gives"),
         ("../elsewhere:task", "not the name of a module"),
     ],

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,15 +10,17 @@ from relift.core.source import Source, not_a_source
 from relift.core.task import Task
 from relift.errors import Location, ReliftError, check_range, counted
 from relift.experiments import store
-from relift.experiments.context import RecordedSettings, one_thread, random_stream, task_name
+from relift.experiments.context import RecordedSettings, one_thread, random_stream
 from relift.experiments.jobs import distiller
 from relift.experiments.plan import run_folder
 from relift.experiments.progress import progress
-from relift.experiments.specification import MAX_EPISODES, Written
+from relift.experiments.records import MAX_EPISODES
+from relift.experiments.specification import Written
 from relift.experiments.training import Training, load_agent, read_training
 from relift.files import refuse_to_overwrite
-from relift.tasks.catalog import FAMILIES, open_task
-from relift.transfer.catalog import GivenKnowledge, as_knowledge
+from relift.tasks.catalog import open_task
+from relift.tasks.families import FAMILIES
+from relift.transfer.catalog import METHODS, GivenKnowledge, as_knowledge
 from relift.transfer.knowledge import Knowledge
 from relift.transfer.sources.recorded import RecordedSource
 
@@ -45,26 +46,27 @@ def train(
     `settings` is a TOML file of sections, or a mapping such as `{"sarsa": {"tiles": 16}}`.
     If the training is cut short, what was learned until then is kept.
     """
-    if out is not None:
-        store.check_training_folder(Path(out), overwrite)
     sections = Written(settings or {}).sections(alone=True)
     opened = open_task(task, server)
     episodes = opened.usual_episodes if episodes is None else episodes
     check_range("episodes", episodes, 1, MAX_EPISODES)
     knowledge = _gather(from_)
     method = method or (DEFAULT_METHOD if knowledge else store.BASELINE)
-    with one_thread():
-        training = Training(opened, method, knowledge, sections, seed, run_folder(method, 1))
-        if out is not None:
-            Path(out).mkdir(parents=True, exist_ok=True)
-        finished = False
+    training = Training(opened, method, knowledge, sections, seed, run_folder(method, 1))
+    if out is None:
+        _learn(training, episodes)
+        return training
+    with store.claimed(folder := Path(out)):
+        store.check_training_folder(folder, overwrite)
         try:
-            with progress("Episodes", episodes) as advance:
-                training.learn(episodes, advance)
-            finished = True
-        finally:
-            if out is not None and training.has_curve:
-                _keep(training, task_name(task), Path(out), finished)
+            _learn(training, episodes)
+        except BaseException:
+            if training.has_curve:
+                _keep(training, folder, replay=False)
+                kept = counted(training.episodes, "episode")
+                logging.getLogger("relift").warning("Kept %s in %s", kept, folder)
+            raise
+        _keep(training, folder, replay=True)
     return training
 
 
@@ -112,21 +114,17 @@ def _gather(given: GivenKnowledge | Sequence[GivenKnowledge] | None) -> Knowledg
     return loaded[0] if loaded else None
 
 
-def _keep(training: Training, name: str, out: Path, finished: bool) -> None:
+def _learn(training: Training, episodes: int) -> None:
+    with progress("Episodes", episodes) as advance:
+        training.learn(episodes, advance)
+
+
+def _keep(training: Training, out: Path, replay: bool) -> None:
     knowledge = training.knowledge
-    record = training.record(name, int(bool(knowledge)), 1, made=None, replay=finished)
-    agent = training.agent_files()
-    files = {store.RUN: record.encode(), store.CURVES: store.curves_csv([record])}
+    files = training.files(training.record(int(bool(knowledge)), 1, made=None, replay=replay))
     if knowledge:
-        files[f"{store.KNOWLEDGE}/{training.method}.pl"] = knowledge.text().encode()
-    shutil.rmtree(out / store.AGENT, ignore_errors=True)
-    for stale in (store.PLOT, store.REPORT):
-        (out / stale).unlink(missing_ok=True)
-    store.write_folder(out / store.AGENT, agent)
-    store.write_files(out, files)
-    if not finished:
-        kept = counted(training.episodes, "episode")
-        logging.getLogger("relift").warning("Kept %s in %s", kept, out)
+        files[store.knowledge_file(training.method)] = knowledge.text().encode()
+    store.replace_training(out, files, METHODS)
 
 
 def _load_source(path: Path, task: str | Task | None) -> Source:
@@ -149,7 +147,7 @@ def _named_task(folder: Path) -> str:
     is_local = Path(f"{path}.py").is_file() or (path / "__init__.py").is_file()
     # A module that shares a subfolder with the results may have come with them.
     is_apart = path.parts[:1] != Path(os.path.relpath(folder.resolve())).parts[:1]
-    if first in list(FAMILIES) or (is_local and is_apart and folder.resolve() != Path.cwd()):
+    if first in FAMILIES or (is_local and is_apart and folder.resolve() != Path.cwd()):
         return name
     cause = f"its task, {name}, is neither built in nor in the current folder; name it with --task"
     raise ReliftError(cause, Location(str(folder)))

@@ -25,7 +25,7 @@ def run(
 ) -> Comparison:
     """Train sources, distil them, train on the target with each method, and write the report.
 
-    `experiment` is `breakaway`, `blocks`, a TOML file, or a mapping with such a file's keys. The
+    `experiment` is a built-in one's name, a TOML file, or a mapping with such a file's keys. The
     options override its values. Whatever `out` already holds of the same experiment is kept.
     """
     from relift.errors import check_range

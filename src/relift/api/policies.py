@@ -14,13 +14,15 @@ from relift.core.source import Source, not_a_source
 from relift.core.task import Task
 from relift.errors import Location, ReliftError, check_range, counted, located
 from relift.experiments.context import one_thread, random_stream
-from relift.experiments.records import Step
+from relift.experiments.records import MAX_EPISODES, Step
 from relift.experiments.replay import follow_episode
-from relift.experiments.specification import MAX_EPISODES
 from relift.experiments.training import Training, load_agent
 from relift.tasks.catalog import open_task
 from relift.transfer.catalog import AGENTS, load_knowledge
 from relift.transfer.knowledge import Knowledge
+from relift.transfer.sources.observing import ObservingSource
+
+MAX_STEPS = 100_000
 
 Player = str | Path | Knowledge | Training | Source | Policy
 """A knowledge file, a trained agent's folder, `random`, or one of those as an object."""
@@ -77,19 +79,27 @@ def evaluate(
 ) -> Evaluation:
     """The mean score of some greedy episodes."""
     check_range("episodes", episodes, 1, MAX_EPISODES)
-    task = open_task(task, server)
+    task, policy = _set_to_play(what, open_task(task, server))
     with one_thread():
-        scores = greedy_scores(task, _policy(what, task), episodes, random_stream(seed, "evaluate"))
+        scores = greedy_scores(task, policy, episodes, random_stream(seed, "evaluate"))
     error = float(scores.std(ddof=1) / math.sqrt(episodes)) if episodes > 1 else None
     return Evaluation(float(scores.mean()), error, episodes, task.name)
 
 
 def explain(what: Player, task: str | Task, *, steps: int = 10, seed: int = 0) -> Explanation:
     """Follow one greedy episode, with the rules that fired and each action's value at each step."""
-    check_range("steps", steps, 1)
-    task = open_task(task)
-    replay = follow_episode(task, _policy(what, task), steps, random_stream(seed, "replay"))
+    check_range("steps", steps, 1, MAX_STEPS)
+    task, policy = _set_to_play(what, open_task(task))
+    replay = follow_episode(task, policy, steps, random_stream(seed, "replay"))
     return Explanation(replay.steps, replay.score)
+
+
+def _set_to_play(what: Player, task: Task) -> tuple[Task, Policy]:
+    """A user's function or model plays a copy of the task, whose states keep their observations."""
+    if isinstance(what, ObservingSource):
+        what = what.on(task)
+        task = what.task
+    return task, _policy(what, task)
 
 
 def _policy(what: Player, task: Task) -> Policy:
@@ -110,9 +120,7 @@ def _policy(what: Player, task: Task) -> Policy:
         case Source():
             policy = what.teacher().policy
             if policy is None or what.task is not task:
-                raise ReliftError(
-                    "a source plays only its own source.task, if any; distil it first"
-                )
+                raise ReliftError("this source cannot play the task; distil it first")
             return policy
         case "random":
             return random_policy(task)

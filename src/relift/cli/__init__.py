@@ -20,6 +20,7 @@ def main() -> None:
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
+        rich_markup_mode=None,
     )
     for module in (experiments, mln, planning, rules, trees):
         app.add_typer(module.app)
@@ -29,8 +30,14 @@ def main() -> None:
         with users_faults():
             app()
     except (ReliftError, OSError, MemoryError) as error:
-        print(f"relift: {str(error) or 'out of memory'}", file=sys.stderr)
+        print(f"relift: {_message(error)}", file=sys.stderr)
         sys.exit(2)
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error) or "out of memory"
 
 
 def _print_version(asked: bool) -> None:

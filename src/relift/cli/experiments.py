@@ -10,24 +10,22 @@ from typer import Argument, Option
 
 import relift
 from relift.cli.options import Overwrite, Seed, SettingsFile
+from relift.experiments.builtin import BUILT_IN
+from relift.tasks.families import FAMILIES
 
 app = typer.Typer()
 
-TaskName = Annotated[
-    str,
-    Argument(
-        metavar="TASK", help="Such as breakaway:3v2, blocks:clear:5-10 or your own module:function."
-    ),
-]
+_EXAMPLES = ", ".join(f"{name}:{family.example}" for name, family in FAMILIES.items())
+TaskName = Annotated[str, Argument(help=f"Such as {_EXAMPLES}, or your own module:function.")]
 What = Annotated[str, Argument(help="A knowledge file, a trained agent's folder, or random.")]
 Server = Annotated[
-    str | None, Option(metavar="HOST:PORT", help="Play BreakAway on a running rcssserver.")
+    str | None, Option(metavar="HOST:PORT", help="Play the task on a running rcssserver.")
 ]
 
 
 @app.command()
 def run(
-    experiment: Annotated[str, Argument(help="breakaway, blocks or a TOML file.")],
+    experiment: Annotated[str, Argument(help=f"A TOML file, or one of {', '.join(BUILT_IN)}.")],
     out: Annotated[Path, Option(help="The result folder. Runs that it holds are kept.")],
     methods: Annotated[str | None, Option(metavar="A,B", help="The methods to compare.")] = None,
     runs: Annotated[int | None, Option(help="Runs of each method, in all.")] = None,
@@ -38,7 +36,7 @@ def run(
     cluster: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler.")] = None,
     server: Server = None,
 ) -> None:
-    """Compare methods: learn the source, distil it, learn the target, and report."""
+    """Compare methods on the whole road from a source task to a target."""
     print(
         relift.run(
             experiment,
@@ -119,7 +117,7 @@ def evaluate(
     as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
     server: Server = None,
 ) -> None:
-    """Give the greedy score of knowledge, of an agent, or of random play."""
+    """Give the greedy score of knowledge, an agent or random play."""
     result = relift.evaluate(what, task, episodes, seed=seed, server=server)
     print(json.dumps(dataclasses.asdict(result)) if as_json else result)
 
@@ -146,5 +144,5 @@ def explain(
 
 @app.command()
 def report(folder: Annotated[Path, Argument(help="The --out folder of run or train.")]) -> None:
-    """Rebuild the report and the plots from a folder's finished runs."""
+    """Rebuild the report and plots from a folder's finished runs."""
     print(relift.report(folder))

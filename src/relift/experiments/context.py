@@ -1,4 +1,4 @@
-"""What a piece of work is done with: its task, its settings and its random numbers."""
+"""What a piece of work is done with: its settings, its random numbers and its threads."""
 
 from typing import Any
 
@@ -6,25 +6,20 @@ import numpy as np
 import scipy.linalg  # noqa: F401  Its BLAS must be loaded before it can be limited.
 from threadpoolctl import threadpool_limits
 
-from relift.core.task import Task
 from relift.errors import check_range
-from relift.experiments.specification import Sections
+from relift.experiments.specification import MAX_SEED, Sections
 from relift.settings import Settings, SomeSection
 from relift.transfer.catalog import SECTIONS
 
 
-def task_name(task: str | Task) -> str:
-    return task.name if isinstance(task, Task) else task
-
-
 def random_stream(seed: int, name: str) -> np.random.Generator:
     """Random numbers that depend on the seed and the name alone, so on no other piece of work."""
-    check_range("seed", seed, 0)
+    check_range("seed", seed, 0, MAX_SEED)
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=tuple(name.encode())))
 
 
 def one_thread() -> threadpool_limits:
-    """A block in which BLAS has one thread, since the order of a sum changes its last bits."""
+    """A context in which BLAS has one thread, since the order of a sum changes its last bits."""
     return threadpool_limits(1)
 
 

@@ -5,6 +5,8 @@ knowledge always pass through their files, so it does not matter whether an expe
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,11 +15,12 @@ from relift.core.play import greedy_scores
 from relift.core.policy import random_policy
 from relift.core.task import Task
 from relift.errors import Location, ReliftError, located, users_faults
-from relift.experiments.context import RecordedSettings, one_thread, random_stream, task_name
+from relift.experiments.context import RecordedSettings, one_thread, random_stream
 from relift.experiments.records import Distilled, Files, RandomPlay
 from relift.experiments.specification import Sections
-from relift.experiments.store import AGENT, CURVES, RANDOM_PLAY, RUN, curves_csv, write_files
+from relift.experiments.store import RANDOM_PLAY, RUN, write_files
 from relift.experiments.training import Training, load_agent, read_training
+from relift.files import read_text
 from relift.tasks.catalog import open_task
 from relift.transfer.catalog import METHODS, parse_knowledge
 from relift.transfer.method import Distiller, Given, Transfer
@@ -58,6 +61,21 @@ class Job(ABC):
     @abstractmethod
     def work(self, task: Task, given: Files) -> Files: ...
 
+    @property
+    def _origin(self) -> str:
+        return f"{self.setup.out}/{self.needs}"
+
+    @contextmanager
+    def _unpacked(self, given: Files) -> Iterator[Path]:
+        """The files of the job before, in a folder. Any fault in them is blamed on that job's."""
+        with TemporaryDirectory() as name:
+            write_files(folder := Path(name), given)
+            try:
+                yield folder
+            except ReliftError as error:
+                cause = f"{error.cause}; delete this folder to make it again"
+                raise ReliftError(cause, Location(self._origin)) from None
+
 
 @dataclass(frozen=True)
 class Train(Job):
@@ -69,19 +87,15 @@ class Train(Job):
 
     def work(self, task: Task, given: Files) -> Files:
         knowledge = made = None
-        if given:
-            folder = f"{self.setup.out}/{self.needs}"
-            knowledge = parse_knowledge(given[RULES].decode(), f"{folder}/{RULES}")
-            made = Distilled.parse(given[DISTILLED], f"{folder}/{DISTILLED}")
+        if self.needs:
+            with self._unpacked(given) as folder:
+                knowledge = parse_knowledge(read_text(folder / RULES), f"{self._origin}/{RULES}")
+                made = Distilled.read(folder / DISTILLED)
         setup = self.setup
         training = Training(task, self.method, knowledge, setup.sections, setup.seed, self.folder)
         training.learn(self.episodes)
-        name = task_name(self.task)
-        record = training.record(name, self.source, self.run or 1, made, replay=self.run == 1)
-        if self.run:
-            return {RUN: record.encode()}
-        agent = {f"{AGENT}/{name}": data for name, data in training.agent_files().items()}
-        return {RUN: record.encode(), CURVES: curves_csv([record]), **agent}
+        record = training.record(self.source, self.run or 1, made, replay=self.run == 1)
+        return {RUN: record.encode()} if self.run else training.files(record)
 
 
 @dataclass(frozen=True)
@@ -90,16 +104,11 @@ class Distil(Job):
     stream: str
 
     def work(self, task: Task, given: Files) -> Files:
-        with TemporaryDirectory() as name:
-            write_files(folder := Path(name), given)
-            try:
-                record, agent = read_training(folder), load_agent(folder, task)
-            except ReliftError as error:
-                where = Location(f"{self.setup.out}/{self.needs}")
-                raise ReliftError(f"{error.cause}; delete it to train it again", where) from None
-            settings, before = RecordedSettings(self.setup.sections), task.episodes_played
-            rng = random_stream(self.setup.seed, self.stream)
-            knowledge = distiller(self.method)(agent, settings, rng)
+        with self._unpacked(given) as folder:
+            record, agent = read_training(folder), load_agent(folder, task)
+        settings, before = RecordedSettings(self.setup.sections), task.episodes_played
+        rng = random_stream(self.setup.seed, self.stream)
+        knowledge = distiller(self.method)(agent, settings, rng)
         spent = record.source_episodes + record.played + task.episodes_played - before
         made = Distilled(source_episodes=spent, settings=settings.consulted)
         return {RULES: knowledge.text().encode(), DISTILLED: made.encode()}

@@ -4,7 +4,7 @@ Give each measure a curve that is averaged over runs. Given several such curves 
 number for each, which is how the bootstrap uses it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -55,6 +55,10 @@ class Curve(NamedTuple):
 
     def means(self, starts: Ints, stops: Ints) -> Floats:
         """The mean score of the episodes after each start, up to and including its stop."""
+        return self.averager()(starts, stops)
+
+    def averager(self) -> Callable[[Ints, Ints], Floats]:
+        """`means`, for asking many times: the running totals are added up only once."""
         running = np.cumsum(self.scores * np.diff(self.episodes, prepend=0), axis=-1)
 
         def total(counts: Ints) -> Floats:
@@ -62,7 +66,7 @@ class Curve(NamedTuple):
             surplus = self.episodes[points] - counts
             return running[..., points] - self.scores[..., points] * surplus
 
-        return (total(stops) - total(starts)) / np.maximum(stops - starts, 1)
+        return lambda starts, stops: (total(stops) - total(starts)) / np.maximum(stops - starts, 1)
 
 
 def area(curve: Measurable) -> Floats:
@@ -95,8 +99,13 @@ def regret(curve: Measurable, scratch: Measurable) -> Floats:
     """The score lost below scratch's final level in the first third, summed in blocks of 50."""
     third = max(curve.episodes[-1] // 3, 1)
     edges = np.array([*range(0, third, REGRET_BLOCK), third])
-    shortfalls = final_level(scratch)[..., None] - curve.means(edges[:-1], edges[1:])
-    return np.maximum(shortfalls, 0) @ np.diff(edges)
+    level = final_level(scratch)[..., None]
+
+    def lost(edges: Ints) -> Floats:
+        return np.maximum(level - curve.means(edges[:-1], edges[1:]), 0) @ np.diff(edges)
+
+    firsts = range(0, len(edges) - 1, POINTS_AT_ONCE)
+    return np.sum([lost(edges[first : first + POINTS_AT_ONCE + 1]) for first in firsts], axis=0)
 
 
 def time_to_threshold(curve: Measurable, scratch: Measurable, random_level: float) -> Floats:

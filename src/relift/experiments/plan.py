@@ -23,7 +23,7 @@ class Plan:
         self._transfers = [m for m in manifest.methods if isinstance(METHODS[m], Transfer)]
         self._jobs: dict[str, Job] = {}
         self.knowledge: dict[str, str] = {}
-        """For the name of each file in `knowledge/`, the folder of the job that makes it."""
+        """For the stem of each file in `knowledge/`, the folder of the job that makes it."""
         target, episodes = experiment.target, manifest.fixed.episodes
         starts = [
             (method, run, *self._prepare(method, run))
@@ -47,17 +47,17 @@ class Plan:
             return 0, None
         if isinstance(METHODS[method], Given):
             give = Give(f"distilled/{method}", None, setup, experiment.target, method)
-            self.knowledge[f"{method}.pl"] = self._add(give)
+            self.knowledge[method] = self._add(give)
             return 0, give.folder
         source = (run - 1) % experiment.sources + 1
         agent = self._teach(str(source), None, experiment.source, BASELINE, source)
         sharer = self._sharer(method, source)
         made = self._distil(f"{sharer}-{source}", agent, sharer)
         for stage, task in enumerate(experiment.via, start=1):
-            self.knowledge[f"{method}-{source}-stage{stage}.pl"] = made
+            self.knowledge[f"{method}-{source}-stage{stage}"] = made
             name = f"{method}-{source}-stage{stage + 1}"
             made = self._distil(name, self._teach(name, made, task, method, source), method)
-        self.knowledge[f"{method}-{source}.pl"] = made
+        self.knowledge[f"{method}-{source}"] = made
         return source, made
 
     def _sharer(self, method: str, source: int) -> str:

@@ -2,13 +2,22 @@
 
 import json
 import platform
+from array import array
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    ValidationError,
+    model_validator,
+)
 
 from relift.errors import Location, ReliftError
 from relift.experiments.measures import Curve
@@ -16,9 +25,23 @@ from relift.files import read_text, refuse_newer_format
 from relift.version import VERSION
 
 FORMAT = 1
+MAX_EPISODES = 10_000_000
+MAX_RUNS = 10_000
+MAX_SCORES = 50_000_000
+"""In all the curves of one folder."""
 
 Files = dict[str, bytes]
 """The contents of a folder, by relative path."""
+
+Count = Annotated[int, Field(ge=0, le=2**53)]
+Score = Annotated[float, Field(ge=-1e150, le=1e150)]
+Scores = Annotated[
+    list[Score],
+    Field(min_length=1),
+    AfterValidator(lambda scores: array("d", scores)),
+    PlainSerializer(list),
+]
+"""Held in an array, which takes a quarter of a list's memory."""
 
 
 @cache
@@ -83,39 +106,45 @@ class Run(Record):
     task: str
     method: str
     agent: str
-    source: int
+    source: Count
     """The source that the knowledge came from, counted from 1, or 0 for none."""
-    run: int
+    run: Count
     seed: int
     stream: str
     """With the seed, this fixes every random number."""
     settings: dict[str, dict[str, Any]]
     """Every setting that was consulted, the defaults included."""
-    source_episodes: int
+    source_episodes: Count
     """All that were played to make the knowledge."""
-    played: int
+    played: Count
     """The episodes played in this task, without the tests."""
     notes: list[str]
     rules: list[str]
     replays: dict[str, Replay]
     every: int = Field(ge=1)
     """The episodes between two scores."""
-    scores: list[float] = Field(min_length=1)
+    scores: Scores
+
+    @model_validator(mode="after")
+    def _within_limit(self) -> Self:
+        if self.every * len(self.scores) > MAX_EPISODES:
+            raise ValueError(f"a run has at most {MAX_EPISODES:,} episodes")
+        return self
 
     @property
     def curve(self) -> Curve:
-        return Curve(self.every * np.arange(1, len(self.scores) + 1), np.array(self.scores))
+        return Curve(self.every * np.arange(1, len(self.scores) + 1), np.asarray(self.scores))
 
 
 class Distilled(Record):
     """The making of one knowledge file."""
 
-    source_episodes: int
+    source_episodes: Count
     settings: dict[str, dict[str, Any]]
 
 
 class RandomPlay(Record):
-    level: float
+    level: Score
 
 
 class Fixed(BaseModel):

@@ -8,11 +8,12 @@ import math
 import numpy as np
 from gymnasium.error import DependencyNotInstalled
 
+from relift.core.listed import ListedTask
 from relift.core.policy import Policy, Reasons
 from relift.core.task import Games, Task
 from relift.experiments.records import Replay, Step
 from relift.logic.states import States
-from relift.logic.terms import Term
+from relift.logic.terms import Struct, Term, make
 from relift.logic.writer import term_text
 
 MAX_FACTS = 200
@@ -37,7 +38,7 @@ def follow_episode(
         outcome = games.step(_ONLY, actions)
         action = task.codec.decode(actions[0])
         step = Step(
-            state=_describe(state),
+            state=_describe(task, state),
             action=term_text(action),
             rules=list(reasons.rules),
             values=_best_values(reasons, action),
@@ -57,13 +58,25 @@ def _best_values(reasons: Reasons, chosen: Term) -> list[tuple[str, float | None
     return [(term_text(action), value if math.isfinite(value) else None) for action, value in best]
 
 
-def _describe(state: States) -> list[str]:
-    features = zip(state.world.columns, state.values[0], strict=True)
-    parts = sorted(map(term_text, state.facts_of(0)))
-    parts += [f"{term_text(name)} = {value:.3g}" for name, value in features if not np.isnan(value)]
+def _describe(task: Task, state: States) -> list[str]:
+    """Its facts and values. Those of a mask are left out, since only legal actions are rated."""
+    names = task.entries if isinstance(task, ListedTask) else state.world.columns
+    values = zip(names, state.values[0].tolist(), strict=False)
+    parts = sorted(term_text(_rounded(fact)) for fact in state.facts_of(0))
+    parts += [f"{term_text(name)} = {_rounded(x)}" for name, x in values if not math.isnan(x)]
     if len(parts) > MAX_FACTS:
         parts[MAX_FACTS:] = [f"and {len(parts) - MAX_FACTS:,} more"]
     return parts
+
+
+def _rounded(term: Term) -> Term:
+    """With four significant digits in each number, or with all those of its whole part."""
+    if isinstance(term, Struct):
+        return make(term.name, *map(_rounded, term.args))
+    if isinstance(term, float) and abs(term) < 1e15:
+        short = round(term) if abs(term) >= 1000 else float(f"{term:.4g}")
+        return int(short) if short % 1 == 0 else short
+    return term
 
 
 def _frames(games: Games) -> list[str]:

@@ -26,7 +26,7 @@ class Cell(NamedTuple):
 
 def write_report(folder: Path) -> Comparison:
     comparison = Comparison(folder)
-    write_atomically(folder / CURVES, curves_csv(comparison.runs))
+    write_atomically(folder / CURVES, b"".join(curves_csv(comparison.runs)))
     shifted = comparison.shift_by_source
     plots = {shifted: plot_curves(comparison, shifted)}
     write_atomically(folder / PLOT, plots[shifted])
@@ -93,10 +93,10 @@ def _rule_sets(comparison: Comparison) -> list[tuple[str, tuple[str, ...]]]:
 
 
 def _replays(comparison: Comparison) -> list[dict[str, Any]]:
-    """The recorded episodes. The last method's come first, as the baselines have no rules."""
+    """The recorded episodes. The last method that has rules comes first."""
     return [
         {"title": f"{run.method}: {title}", **replay.model_dump()}
-        for run in reversed(comparison.runs)
+        for run in sorted(comparison.runs, key=lambda run: bool(run.rules))[::-1]
         for title, replay in run.replays.items()
     ]
 

@@ -12,7 +12,7 @@ from relift.errors import Location, ReliftError, counted
 from relift.experiments import measures
 from relift.experiments.measures import Curve
 from relift.experiments.notes import group_notes
-from relift.experiments.records import Manifest, RandomPlay, Run
+from relift.experiments.records import MAX_SCORES, Manifest, RandomPlay, Run
 from relift.experiments.statistics import Estimate, Sample, improvement
 from relift.experiments.store import BASELINE, MANIFEST, PLOT, RANDOM_PLAY, REPORT, RUN
 
@@ -111,7 +111,8 @@ class Comparison:
         rows = self._rows()
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         length = counted(self.runs[0].curve.length, "episode")
-        lines = [f"{self.title}, {length}, with 95% intervals", ""]
+        intervals = ", with 95% intervals" * (len(self.runs) > len(self.methods))
+        lines = [f"{self.title}, {length}{intervals}", ""]
         for name, *cells in rows:
             aligned = map(str.rjust, cells, widths[1:])
             lines.append("  ".join([name.ljust(widths[0]), *aligned]).rstrip())
@@ -150,6 +151,8 @@ class Comparison:
 def number_text(measure: str, value: float) -> str:
     if math.isinf(value):
         return "never"
+    if 1e-9 < abs(value) < 0.005 and measure != "improvement":
+        return f"{value:.1g}"
     whole = measure in ("time_to_threshold", "charged_time") or abs(value) >= 100
     return f"{value:z,.{0 if whole else 1 if measure == 'regret' or abs(value) >= 10 else 2}f}"
 
@@ -168,13 +171,16 @@ def estimate_text(measure: str, estimate: Estimate) -> str:
 def _read_runs(folder: Path, manifest: Manifest | None) -> list[Run]:
     """The finished runs, in an order that does not depend on when they were made."""
     paths = folder.glob(f"runs/[!.]*/{RUN}" if manifest else RUN)
-    found = {path: Run.read(path) for path in sorted(paths)}
-    if not found:
+    runs: list[Run] = []
+    for path in sorted(paths):
+        runs.append(run := Run.read(path))
+        if (run.every, len(run.scores)) != (runs[0].every, len(runs[0].scores)):
+            raise ReliftError("this run is not as long as the others", Location(str(path)))
+        if len(runs) * len(run.scores) > MAX_SCORES:
+            cause = f"its runs have more than the limit of {MAX_SCORES:,} scores"
+            raise ReliftError(cause, Location(str(folder)))
+    if not runs:
         cause = "there is no finished run here; name the --out folder of run or train"
         raise ReliftError(cause, Location(str(folder)))
-    first = next(iter(found.values()))
-    for path, run in found.items():
-        if (run.every, len(run.scores)) != (first.every, len(first.scores)):
-            raise ReliftError("this run is not as long as the others", Location(str(path)))
     rank = {name: place for place, name in enumerate(manifest.methods if manifest else ())}
-    return sorted(found.values(), key=lambda r: (rank.get(r.method, len(rank)), r.method, r.run))
+    return sorted(runs, key=lambda r: (rank.get(r.method, len(rank)), r.method, r.run))

@@ -1,6 +1,7 @@
 """Experiments and settings as people write them: in a TOML file, or as a mapping in Python."""
 
 import re
+import reprlib
 import tomllib
 from collections.abc import Mapping
 from numbers import Integral
@@ -11,12 +12,17 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from relift.core.task import Task
 from relift.errors import Location, ReliftError, did_you_mean, located
+from relift.experiments.builtin import BUILT_IN
+from relift.experiments.records import MAX_EPISODES, MAX_RUNS
 from relift.files import read_text
 from relift.transfer.catalog import METHODS, SECTIONS
 
-BUILT_IN = {path.stem: path for path in sorted((Path(__file__).parent / "builtin").glob("*.toml"))}
-MAX_EPISODES = 10_000_000
-MAX_RUNS = 10_000
+MAX_CHARACTERS = 250_000
+MAX_STAGES = 100
+MAX_SEED = 2**128 - 1
+
+# tomllib needs memory in the square of a key's parts.
+_DEEP_KEY = re.compile(r"""^[ \t\[]*+((?:[\w-]++|"[^"\n]*"|'[^'\n]*')[ \t]*\.[ \t]*){20}""", re.M)
 
 Sections = dict[str, dict[str, Any]]
 """For each section of settings, the values that differ from its defaults."""
@@ -34,7 +40,7 @@ class Experiment(BaseModel):
 
     source: str | Task
     target: str | Task
-    via: list[str | Task] = Field([], strict=False)
+    via: list[str | Task] = Field([], max_length=MAX_STAGES, strict=False)
     """Tasks between the two. Each is learned from the last one's knowledge, and distilled again."""
     methods: list[str] = Field(["scratch", "auto-scratch", "auto"], min_length=1, strict=False)
     runs: int = Field(10, ge=1, le=MAX_RUNS)
@@ -42,7 +48,7 @@ class Experiment(BaseModel):
     sources: int = Field(5, ge=1, le=MAX_RUNS)
     episodes: EpisodeCount | None = None
     source_episodes: EpisodeCount | None = None
-    seed: int = Field(0, ge=0)
+    seed: int = Field(0, ge=0, le=MAX_SEED)
     shift_by_source: bool = False
     """Whether the main plot moves each curve to the right by the episodes of its source."""
 
@@ -90,6 +96,9 @@ class Written:
         sections = {}
         for name, table in self.values.items():
             if isinstance(table, Mapping):
+                if name not in list(SECTIONS) and {"source", "target"} & table.keys():
+                    cause = f"an experiment's own keys need no section; remove [{name}]"
+                    raise ReliftError(cause, self.where(name))
                 with located(self.where(name)):
                     section = self._validate(SECTIONS[name], table, name)
                 sections[name] = section.model_dump(mode="json", exclude_defaults=True)
@@ -114,16 +123,28 @@ class Written:
         elif fault["type"] == "missing":
             cause = f"the setting {name} is missing"
         else:
-            reason = re.sub(r"^(Input|List|Value error,) ", "", fault["msg"])
-            cause = f"{name} = {fault['input']!r}: {reason}"
+            reason = re.sub(r"^(Input|List|Value error,) | after validation", "", fault["msg"])
+            cause = f"{name} = {reprlib.repr(fault['input'])}: {reason}"
         raise ReliftError(cause, self.where(*keys))
 
     def _parse(self) -> dict[str, Any]:
+        file = str(self._file)
+        if len(self._text) > MAX_CHARACTERS:
+            cause = f"the file is longer than the limit of {MAX_CHARACTERS:,} characters"
+            raise ReliftError(cause, Location(file))
+        if deep := _DEEP_KEY.search(self._text):
+            where = Location(file, self._text.count("\n", 0, deep.start()) + 1)
+            raise ReliftError("a key has more than the limit of 20 parts", where)
         try:
             return tomllib.loads(self._text)
-        except (ValueError, RecursionError) as error:
+        except RecursionError:
+            raise ReliftError(
+                "this is not valid TOML: it nests too deeply", Location(file)
+            ) from None
+        except ValueError as error:
             cause, _, place = str(error).partition(" (at ")
-            where = Location(str(self._file), *map(int, re.findall(r"\d+", place)))
+            where = Location(file, *map(int, re.findall(r"\d+", place)[-2:]))
+            cause += "; text needs straight quotes around it" * (cause == "Invalid value")
             raise ReliftError(f"this is not valid TOML: {cause}", where) from None
 
 

@@ -27,13 +27,18 @@ class Estimate(NamedTuple):
 def resample_weights(sources: Ints, rng: np.random.Generator) -> Floats:
     """A row of weights, which sum to 1, for each resample. Source 0 stands for independent runs."""
     if not sources.any():
-        sources = np.arange(len(sources))
+        return _drawn(len(sources), np.full(RESAMPLES, len(sources)), rng) / len(sources)
     groups = [np.flatnonzero(sources == source) for source in np.unique(sources)]
-    draws = rng.multinomial(len(groups), np.full(len(groups), 1 / len(groups)), RESAMPLES)
+    draws = _drawn(len(groups), np.full(RESAMPLES, len(groups)), rng)
     counts = np.empty((RESAMPLES, len(sources)))
     for group, times in zip(groups, draws.T, strict=True):
-        counts[:, group] = rng.multinomial(times * len(group), np.full(len(group), 1 / len(group)))
+        counts[:, group] = _drawn(len(group), times * len(group), rng)
     return counts / counts.sum(axis=1, keepdims=True)
+
+
+def _drawn(things: int, draws: Ints, rng: np.random.Generator) -> Ints:
+    """For each number of draws with replacement, how often each of so many things is drawn."""
+    return rng.multinomial(draws, np.full(things, 1 / things))
 
 
 class Sample:
@@ -43,11 +48,12 @@ class Sample:
         self.runs = runs
         self.episodes = runs.episodes
         self.size = len(sources)
+        self._run_means = runs.averager()
         resamples = resample_weights(sources, np.random.default_rng(list(method.encode())))
         self.weights = np.vstack([np.full(self.size, 1 / self.size), resamples])
 
     def means(self, starts: Ints, stops: Ints) -> Floats:
-        return self.weights @ self.runs.means(starts, stops)
+        return self.weights @ self._run_means(starts, stops)
 
     def estimate(self, values: Floats) -> Estimate:
         low, high = interval(values) if self.size > 1 else (np.nan, np.nan)
@@ -56,8 +62,11 @@ class Sample:
 
 def improvement(sample: Sample, scratch: Sample) -> Floats:
     """The probability that a run has more area than a run of scratch. A tie counts half."""
-    wins = (np.sign(area(sample.runs)[:, None] - area(scratch.runs)) + 1) / 2
-    return ((sample.weights @ wins) * scratch.weights).sum(axis=1)
+    areas, theirs = area(sample.runs), area(scratch.runs)
+    order = np.argsort(theirs)
+    below = np.pad(np.cumsum(scratch.weights[:, order], axis=1), ((0, 0), (1, 0)))
+    beaten, reached = theirs[order].searchsorted(areas), theirs[order].searchsorted(areas, "right")
+    return (sample.weights * (below[:, beaten] + below[:, reached])).sum(axis=1) / 2
 
 
 def interval(values: Floats) -> tuple[Floats, Floats]:

@@ -5,9 +5,12 @@ import io
 import logging
 import shutil
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock, Timeout
 
 from relift.errors import Location, ReliftError
 from relift.experiments.records import Files, Fixed, Manifest, Record, Run
@@ -18,8 +21,10 @@ BASELINE = "scratch"
 
 MANIFEST, RUN, AGENT, KNOWLEDGE = "experiment.json", "run.json", "agent", "knowledge"
 CURVES, PLOT, REPORT, RANDOM_PLAY = "curves.csv", "curves.svg", "report.html", "random/level.json"
+LOCK = ".lock"
 TRAINING_FILES = (RUN, AGENT, KNOWLEDGE, CURVES, PLOT, REPORT)
 EXPERIMENT_FILES = (KNOWLEDGE, CURVES, PLOT, REPORT, "runs", "sources", "distilled", "random")
+ROWS_AT_ONCE = 100_000
 
 
 def read_files(folder: Path) -> Files:
@@ -34,27 +39,72 @@ def write_files(folder: Path, files: Files) -> None:
         write_atomically(folder / name, content)
 
 
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Make a result folder, and keep other commands out of it. A killed command's claim lapses."""
+    where, lock = Location(str(folder)), FileLock(folder / LOCK, timeout=0)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except FileExistsError:
+        raise ReliftError("this is a file; choose a folder with --out", where) from None
+    except Timeout:
+        cause = "another command is writing here; wait for it, or choose another folder with --out"
+        raise ReliftError(cause, where) from None
+    except OSError as error:
+        raise ReliftError(f"cannot write it: {error.strerror}", where) from None
+    try:
+        yield
+    finally:
+        lock.release()
+        with suppress(OSError):
+            (folder / LOCK).unlink()
+
+
 def write_folder(folder: Path, files: Files) -> None:
     """Make a folder whole, or not at all."""
-    partial = folder.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        write_files(partial, files)
+    with _staged(files, folder.parent, meant_for=folder) as partial:
         partial.rename(folder)
-    except (ReliftError, OSError) as error:
-        cause = error.cause if isinstance(error, ReliftError) else error.strerror
-        if not folder.is_dir():  # Or else another command has just done the same work.
-            raise ReliftError(str(cause), Location(str(folder))) from None
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
 
 
 def check_training_folder(folder: Path, overwrite: bool) -> None:
-    """Stop before any training if its results could not be kept, or would replace others."""
-    if folder.is_file() or (folder / MANIFEST).exists():
-        cause = "is a file" if folder.is_file() else "folder holds an experiment"
-        raise ReliftError(f"this {cause}; choose another folder with --out", Location(str(folder)))
+    """Stop before any training if its results would replace others."""
+    if (folder / MANIFEST).exists():
+        cause = "this folder holds an experiment; choose another with --out"
+        raise ReliftError(cause, Location(str(folder)))
     for name in TRAINING_FILES:
         refuse_to_overwrite(folder / name, overwrite)
+
+
+def replace_training(folder: Path, files: Files, methods: Iterable[str]) -> None:
+    """What any of `methods` left in the folder goes, once all the new files are on the disk."""
+    with _staged(files, folder, meant_for=folder) as partial:
+        shutil.rmtree(folder / AGENT, ignore_errors=True)
+        for name in (PLOT, REPORT, *map(knowledge_file, methods)):
+            (folder / name).unlink(missing_ok=True)
+        with suppress(OSError):  # A user's own files in it stay.
+            (folder / KNOWLEDGE).rmdir()
+        for name in files:
+            (folder / name).parent.mkdir(exist_ok=True)
+            (partial / name).replace(folder / name)
+
+
+def knowledge_file(name: str) -> str:
+    return f"{KNOWLEDGE}/{name}.pl"
+
+
+@contextmanager
+def _staged(files: Files, parent: Path, meant_for: Path) -> Iterator[Path]:
+    """A hidden folder of these files, from which to move them into place."""
+    partial = parent / f".{uuid.uuid4().hex}.partial"
+    try:
+        write_files(partial, files)
+        yield partial
+    except (ReliftError, OSError) as error:
+        cause = error.cause if isinstance(error, ReliftError) else error.strerror
+        raise ReliftError(str(cause), Location(str(meant_for))) from None
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
 
 
 def earlier_methods(folder: Path, fixed: Fixed) -> list[str]:
@@ -84,14 +134,15 @@ def _refuse_changes(old: Mapping[str, Any], new: Mapping[str, Any], folder: Path
             raise ReliftError(cause, Location(str(folder)))
 
 
-def curves_csv(runs: Iterable[Run]) -> bytes:
-    parts = ["method,source,run,episode,score\n"]
+def curves_csv(runs: Iterable[Run]) -> Iterator[bytes]:
+    """The file in pieces, since it can be far larger than the scores themselves."""
+    yield b"method,source,run,episode,score\n"
     for run in runs:
-        start = f"{_csv_text(run.method)},{run.source},{run.run},"
-        episodes = range(run.every, run.every * len(run.scores) + 1, run.every)
-        rows = zip(episodes, run.scores, strict=True)
-        parts.append("".join([f"{start}{episode},{score!r}\n" for episode, score in rows]))
-    return "".join(parts).encode()
+        start, curve = f"{_csv_text(run.method)},{run.source},{run.run},", run.curve
+        for first in range(0, len(curve.scores), ROWS_AT_ONCE):
+            piece = (column[first : first + ROWS_AT_ONCE].tolist() for column in curve)
+            rows = zip(*piece, strict=True)
+            yield "".join([f"{start}{episode},{score!r}\n" for episode, score in rows]).encode()
 
 
 def _csv_text(text: str) -> str:

@@ -5,17 +5,19 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from relift.core.agent import Agent
+import numpy as np
+
+from relift.core.agent import CHUNK, Agent
+from relift.core.play import greedy_scores
 from relift.core.policy import Policy
 from relift.core.task import Task
-from relift.errors import Location, ReliftError, counted, located
-from relift.experiments.context import RecordedSettings, random_stream
-from relift.experiments.curves import learn_in_chunks
+from relift.errors import Location, ReliftError, check_range, counted, located
+from relift.experiments.context import RecordedSettings, one_thread, random_stream
 from relift.experiments.measures import Curve, final_level
-from relift.experiments.records import Distilled, Files, Replay, Run
+from relift.experiments.records import MAX_EPISODES, Distilled, Files, Replay, Run
 from relift.experiments.replay import follow_episode
 from relift.experiments.specification import Sections
-from relift.experiments.store import AGENT, RUN, read_files
+from relift.experiments.store import AGENT, CURVES, RUN, curves_csv, read_files
 from relift.transfer.catalog import AGENTS, METHODS
 from relift.transfer.knowledge import Knowledge
 from relift.transfer.method import Baseline, Given
@@ -45,16 +47,24 @@ class Training:
         self._settings = RecordedSettings(sections)
         self._pieces: list[Curve] = []
         self._played_before = task.episodes_played
-        self.agent = self._start()
+        with one_thread():
+            self.agent = self._start()
 
     def learn(self, episodes: int, progress: Callable[[int], None] = lambda _: None) -> None:
-        """Learn from some more episodes."""
-        before = self.episodes
-        for done, piece in learn_in_chunks(self.agent, episodes, self._test_rng):
-            self.episodes = before + done
-            if len(piece.scores):
-                self._pieces.append(Curve(before + piece.episodes, piece.scores))
-            progress(done)
+        """Learn from some more episodes. `progress` is told how many there have been in all."""
+        check_range("episodes", episodes, 1, MAX_EPISODES)
+        with one_thread():
+            for start in range(0, episodes, CHUNK):
+                numbers = np.arange(start, min(start + CHUNK, episodes)) + 1
+                scores = self.agent.learn(len(numbers))
+                before, self.episodes = self.episodes - start, self.episodes + len(numbers)
+                if tests := self.task.tests:
+                    # A run that is too short to reach a test is tested at its end.
+                    numbers = numbers[numbers % min(tests.every, episodes) == 0]
+                    scores = np.array([self._test(tests.episodes) for _ in numbers])
+                if len(numbers):
+                    self._pieces.append(Curve(before + numbers, scores))
+                progress(self.episodes)
 
     @property
     def has_curve(self) -> bool:
@@ -64,13 +74,13 @@ class Training:
     def curve(self) -> Curve:
         return Curve.join(self._pieces)
 
-    def record(self, name: str, source: int, run: int, made: Distilled | None, replay: bool) -> Run:
-        """`name` is the task's, as commands take it, and `made` says how the knowledge was."""
+    def record(self, source: int, run: int, made: Distilled | None, replay: bool) -> Run:
+        """`made` says how the knowledge was."""
         curve, tests = self.curve, self.task.tests
         tested = len(curve.scores) * tests.episodes if tests else 0
         played = self.task.episodes_played - self._played_before - tested
         return Run(
-            task=name,
+            task=self.task.name,
             method=self.method,
             agent=self.agent.kind,
             source=source,
@@ -87,10 +97,13 @@ class Training:
             scores=curve.scores.tolist(),
         )
 
-    def agent_files(self) -> Files:
+    def files(self, record: Run) -> Files:
+        """A trained agent's folder."""
         with TemporaryDirectory() as folder:
-            self.agent.save(Path(folder))
-            return read_files(Path(folder))
+            Path(folder, AGENT).mkdir()
+            self.agent.save(Path(folder, AGENT))
+            agent = read_files(Path(folder))
+        return agent | {CURVES: b"".join(curves_csv([record])), RUN: record.encode()}
 
     def __repr__(self) -> str:
         summary = (
@@ -111,6 +124,9 @@ class Training:
             raise ReliftError(f"{self.method} starts from knowledge; name a file with --from")
         return method.use(self.task, self.knowledge, self._settings, rng)
 
+    def _test(self, episodes: int) -> float:
+        return greedy_scores(self.task, self.agent.policy(), episodes, self._test_rng).mean()
+
     def _replays(self) -> dict[str, Replay]:
         """The same episode, played by the knowledge alone and by the agent."""
         replays = {}
@@ -128,7 +144,7 @@ class Training:
 def read_training(folder: Path) -> Run:
     """The record in a trained agent's folder."""
     if not (folder / AGENT).is_dir():
-        cause = "this is not a trained agent's folder"
+        cause = "this is not a trained agent's folder" if folder.exists() else "no such folder"
         if (folder / "sources").is_dir():
             cause += f"; an experiment keeps its source agents in {folder / 'sources'}"
         raise ReliftError(cause, Location(str(folder)))

@@ -14,6 +14,8 @@ from relift.logic.terms import Struct, Term, arguments, key_of, make, variables
 
 Atom: TypeAlias = str | tuple[Any, ...]
 
+MAX_NAMES = 10_000
+
 _RESERVED = {*BUILT_IN, *ARITHMETIC, ("legal", 1)}
 _ENDS_IN_FRACTION = re.compile(r"(\w+\((?:\w+, ?)*)(-?\d+\.\d+)\)")
 
@@ -36,6 +38,8 @@ def parse_names(names: Iterable[Atom], what: str) -> list[Term]:
     """The distinct atoms that name some actions, or the entries of an observation."""
     terms: dict[Term, None] = {}
     for name in names:
+        if len(terms) == MAX_NAMES:
+            raise ReliftError(f"`{what}` has more than the limit of {MAX_NAMES:,} names")
         if (term := parse_atom(name)) in terms:
             raise ReliftError(f"`{what}` lists {name!r} twice")
         terms[term] = None

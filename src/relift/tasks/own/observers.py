@@ -12,7 +12,7 @@ import numpy as np
 from gymnasium import spaces
 
 from relift.arrays import Floats
-from relift.errors import ReliftError
+from relift.errors import ReliftError, counted
 from relift.logic.states import States
 from relift.logic.symbols import encode
 from relift.logic.tables import Facts
@@ -22,6 +22,8 @@ from relift.tasks.own.atoms import Atom, listed_facts, parse_atom, parse_names, 
 
 Names: TypeAlias = Sequence[Atom | None] | Mapping[str, Any]
 FactsFunction: TypeAlias = Callable[[Any], Iterable[Atom] | Mapping[Atom, Any]]
+Reading: TypeAlias = list[tuple[Key, tuple[float, ...]]]
+"""The facts of one state: the predicate of each, and the codes of its arguments."""
 
 _log = logging.getLogger("relift")
 
@@ -67,21 +69,12 @@ class GivenFacts:
         self._function = function
         self._warned: set[Key] = set()
 
-    def read(self, observation: Any) -> list[tuple[Key, tuple[float, ...]]]:
-        facts = listed_facts(self._function(observation))
-        try:
-            return list(dict.fromkeys(map(_encoded, facts)))
-        except TypeError:  # The cache cannot hash a list or an array.
-            return list(dict.fromkeys(map(_encoded.__wrapped__, facts)))
+    def read(self, observation: Any) -> Reading:
+        return encoded_facts(listed_facts(self._function(observation)))
 
-    def batch(
-        self, readings: Sequence[list[tuple[Key, tuple[float, ...]]]]
-    ) -> tuple[Floats, Facts]:
-        cells: dict[Key, list[float]] = defaultdict(list)
-        for owner, reading in enumerate(readings):
-            for key, codes in reading:
-                cells[key] += (owner, *codes)
-        for key in cells:
+    def batch(self, readings: Sequence[Reading]) -> tuple[Floats, Facts]:
+        facts = fact_tables(readings)
+        for key in facts:
             if self.declared is not None and key not in self.declared and key not in self._warned:
                 self._warned.add(key)
                 _log.warning(
@@ -89,7 +82,6 @@ class GivenFacts:
                     "Give make_task one such fact in `examples`.",
                     key_text(key),
                 )
-        facts = {k: np.array(c, np.float64).reshape(-1, 1 + k[1]) for k, c in cells.items()}
         return np.empty((len(readings), 0)), facts
 
 
@@ -117,6 +109,21 @@ class Remembering:
 
 
 Observer: TypeAlias = NamedEntries | GivenFacts | Remembering
+
+
+def encoded_facts(facts: Sequence[Atom]) -> Reading:
+    try:
+        return list(dict.fromkeys(map(_encoded, facts)))
+    except TypeError:  # The cache cannot hash a list or an array.
+        return list(dict.fromkeys(map(_encoded.__wrapped__, facts)))
+
+
+def fact_tables(readings: Iterable[Reading]) -> Facts:
+    cells: dict[Key, list[float]] = defaultdict(list)
+    for owner, reading in enumerate(readings):
+        for key, codes in reading:
+            cells[key] += (owner, *codes)
+    return {key: np.array(c, np.float64).reshape(-1, 1 + key[1]) for key, c in cells.items()}
 
 
 @lru_cache(maxsize=2**16)
@@ -161,5 +168,8 @@ def _names_in_order(names: Any, space: spaces.Space, what: str) -> list[Atom | N
         return [name for part in parts for name in part]
     names = [names] if isinstance(names, str) else list(names)
     if len(names) != (size := _size(space)):
-        raise ReliftError(f"{what} has {len(names)} names, but the observation has {size} entries")
+        cause = f"{what} has {counted(len(names), 'name')}"
+        raise ReliftError(
+            f"{cause}, but the observation has {size:,} entr{'ies' if size > 1 else 'y'}"
+        )
     return names

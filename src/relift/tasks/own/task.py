@@ -1,12 +1,11 @@
 """`make_task`: a Gymnasium environment, and names for what it shows and what it can do."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
-from functools import partial
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
@@ -14,7 +13,7 @@ import numpy as np
 from relift.arrays import Bools, Ints
 from relift.core.listed import ListedTask
 from relift.core.task import Games
-from relift.errors import ReliftError, did_you_mean
+from relift.errors import ReliftError, check_range, counted, did_you_mean
 from relift.logic.states import States, World
 from relift.logic.terms import Term, key_of
 from relift.tasks.own.atoms import Atom, parse_atom, parse_names
@@ -26,6 +25,15 @@ SAMPLE_EPISODES, SAMPLE_STEPS = 20, 50
 """How much random play the vocabulary is inferred from."""
 
 Ranges = Mapping[str, tuple[float, float]]
+
+_EXPECTED: dict[str, tuple[Any, str]] = {
+    "make_env": (Callable, "a function, such as lambda: gymnasium.make(...)"),
+    "observations": ((Iterable, Callable), "its names in order, or a function"),
+    "actions": (Iterable, "its names in order"),
+    "background": ((str, Path), "Prolog text, or the path of a file"),
+    "examples": ((list, tuple), "a list of facts"),
+    "ranges": (Mapping, "a dictionary such as {'speed': (0, 9)}"),
+}
 
 
 def make_task(
@@ -56,17 +64,34 @@ def make_task(
         max_steps: Truncate an episode after this many steps.
         name: The task's name in reports.
     """
-    return OwnTask(
-        make_env,
-        observations,
-        actions,
-        background,
-        examples,
-        ranges or {},
-        discount,
-        max_steps,
-        name,
+    recipe = _Recipe(
+        make_env, observations, actions, background, examples, ranges or {}, discount, max_steps
     )
+    recipe.check()
+    return OwnTask(recipe, name)
+
+
+class _Recipe(NamedTuple):
+    """The arguments of `make_task`."""
+
+    make_env: Callable[[], gymnasium.Env]
+    observations: Names | FactsFunction
+    actions: Sequence[Atom]
+    background: str | Path
+    examples: Sequence[Atom]
+    ranges: Ranges
+    discount: float
+    max_steps: int | None
+
+    def check(self) -> None:
+        for name, (kinds, wanted) in _EXPECTED.items():
+            if not isinstance(given := getattr(self, name), kinds) or isinstance(given, Set):
+                cause = f"`{name}` must be {wanted}"
+                raise ReliftError(f"{cause}, not a value of type {type(given).__name__}")
+        if not (isinstance(self.discount, Real) and 0 < self.discount <= 1):
+            raise ReliftError(f"`discount` must be above 0 and at most 1, not {self.discount!r}")
+        if self.max_steps is not None:
+            check_range("`max_steps`", self.max_steps, 1)
 
 
 class OwnTask(ListedTask):
@@ -74,42 +99,13 @@ class OwnTask(ListedTask):
 
     max_games = 25
 
-    def __init__(
-        self,
-        make_env: Callable[[], gymnasium.Env],
-        observations: Names | FactsFunction,
-        actions: Sequence[Atom],
-        background: str | Path,
-        examples: Sequence[Atom],
-        ranges: Ranges,
-        discount: float,
-        max_steps: int | None,
-        name: str | None,
-    ) -> None:
-        if not callable(make_env):
-            raise ReliftError("`make_env` must be a function, such as lambda: gymnasium.make(...)")
-        if not 0 < discount <= 1 or (max_steps is not None and max_steps < 1):
-            raise ReliftError("`discount` must be above 0 and at most 1, and `max_steps` above 0")
-        for what, given in (("observations", observations), ("actions", actions)):
-            if given is None or isinstance(given, set | frozenset):
-                raise ReliftError(f"`{what}` must list its names in order, not be {given!r}")
-        self._again = partial(
-            OwnTask,
-            make_env,
-            observations,
-            actions,
-            background,
-            examples,
-            ranges,
-            discount,
-            max_steps,
-        )
-        self._make_env = make_env
+    def __init__(self, recipe: _Recipe, name: str | None) -> None:
+        make_env, observations, actions, background, examples, ranges, discount, max_steps = recipe
+        self._recipe = recipe
         self.idle_envs = [env := _checked(make_env()), make_env()]
         if env.unwrapped is self.idle_envs[1].unwrapped:
             self.max_games = 1
         self.discount = discount
-        self._own_limit = max_steps
         self.max_steps = max_steps or (env.spec and env.spec.max_episode_steps)
         self.first_action = int(env.action_space.start)  # type: ignore[attr-defined]
         names = _action_names(actions, env)
@@ -147,7 +143,7 @@ class OwnTask(ListedTask):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process builds the task anew, with its own environments."""
-        return self._again, (self.name,)
+        return OwnTask, (self._recipe, self.name)
 
     def __str__(self) -> str:
         lines = [f":- action({schema})." for schema in self.vocabulary.schemas]
@@ -158,11 +154,11 @@ class OwnTask(ListedTask):
         return OwnGames(self, seeds)
 
     def make_env(self, render_mode: str | None = None) -> gymnasium.Env:
-        env = self._make_env()
-        return gymnasium.wrappers.TimeLimit(env, self._own_limit) if self._own_limit else env
+        env, limit = self._recipe.make_env(), self._recipe.max_steps
+        return gymnasium.wrappers.TimeLimit(env, limit) if limit else env
 
     def borrow_env(self) -> gymnasium.Env:
-        return self.idle_envs.pop() if self.idle_envs else self._make_env()
+        return self.idle_envs.pop() if self.idle_envs else self._recipe.make_env()
 
     def states_of(self, readings: Sequence[Any], masks: Bools) -> States:
         """The states of some observations, each of which has been through the observer's `read`."""
@@ -185,9 +181,8 @@ def _checked(env: Any) -> gymnasium.Env:
 def _action_names(actions: Sequence[Atom], env: Any) -> list[Term]:
     names = parse_names([actions] if isinstance(actions, str) else actions, "actions")
     if len(names) != (size := env.action_space.n):
-        raise ReliftError(
-            f"`actions` has {len(names)} names, but the environment has {size} actions"
-        )
+        cause = f"`actions` has {counted(len(names), 'name')}"
+        raise ReliftError(f"{cause}, but the environment has {counted(size, 'action')}")
     arities: dict[str, int] = {}
     for name, arity in map(key_of, names):
         if arities.setdefault(name, arity) != arity:

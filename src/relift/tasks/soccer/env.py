@@ -10,7 +10,7 @@
 | Start       | Drawn from the seed, or `reset(options={"state": ...})` as `state()` gives it. |
 """
 
-from typing import Any
+from typing import Any, cast
 
 import gymnasium
 import numpy as np
@@ -18,11 +18,9 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from relift.errors import ReliftError
-from relift.tasks.soccer.breakaway import breakaway_task
+from relift.errors import ReliftError, check_range
+from relift.tasks.catalog import load_task
 from relift.tasks.soccer.features import ANGLE, DISTANCE
-from relift.tasks.soccer.keepaway import keepaway_task
-from relift.tasks.soccer.movedownfield import movedownfield_task
 from relift.tasks.soccer.state import CYCLES_PER_SECOND, PLAY_ON
 from relift.tasks.soccer.task import SoccerGames, SoccerTask
 
@@ -31,14 +29,17 @@ Info = dict[str, Any]
 
 METADATA = {"render_modes": ["rgb_array"], "render_fps": 2}
 LONGEST_DISTANCE = 170.0
+MAX_ENVS = 100_000
 _ONLY_GAME = np.zeros(1, np.int64)
 
 
 class SoccerEnv(gymnasium.Env):
     metadata = METADATA
 
-    def __init__(self, task: SoccerTask, render_mode: str | None = None) -> None:
-        self.task = task
+    def __init__(
+        self, game: str | SoccerTask, size: str = "3v2", render_mode: str | None = None
+    ) -> None:
+        self.task = task = _sized(game, size) if isinstance(game, str) else game
         self.render_mode = _checked(render_mode)
         self.observation_space, self.action_space = _spaces(task)
         self._games: SoccerGames | None = None
@@ -72,10 +73,11 @@ class SoccerVectorEnv(VectorEnv):
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
-    def __init__(self, task: SoccerTask, num_envs: int, render_mode: str | None = None) -> None:
-        if num_envs < 1:
-            raise ReliftError(f"num_envs must be at least 1, not {num_envs}")
-        self.task = task
+    def __init__(
+        self, game: str, num_envs: int, size: str = "3v2", render_mode: str | None = None
+    ) -> None:
+        check_range("num_envs", num_envs, 1, MAX_ENVS)
+        self.task = task = _sized(game, size)
         self.num_envs = num_envs
         self.render_mode = _checked(render_mode)
         self.single_observation_space, self.single_action_space = _spaces(task)
@@ -109,34 +111,10 @@ class SoccerVectorEnv(VectorEnv):
         return {"action_mask": mask, "_action_mask": np.ones(self.num_envs, bool)}
 
 
-class BreakAwayEnv(SoccerEnv):
-    def __init__(self, size: str = "3v2", render_mode: str | None = None) -> None:
-        super().__init__(breakaway_task(size), render_mode)
-
-
-class KeepAwayEnv(SoccerEnv):
-    def __init__(self, size: str = "3v2", render_mode: str | None = None) -> None:
-        super().__init__(keepaway_task(size), render_mode)
-
-
-class MoveDownfieldEnv(SoccerEnv):
-    def __init__(self, size: str = "3v2", render_mode: str | None = None) -> None:
-        super().__init__(movedownfield_task(size), render_mode)
-
-
-class BreakAwayVectorEnv(SoccerVectorEnv):
-    def __init__(self, num_envs: int, size: str = "3v2", render_mode: str | None = None) -> None:
-        super().__init__(breakaway_task(size), num_envs, render_mode)
-
-
-class KeepAwayVectorEnv(SoccerVectorEnv):
-    def __init__(self, num_envs: int, size: str = "3v2", render_mode: str | None = None) -> None:
-        super().__init__(keepaway_task(size), num_envs, render_mode)
-
-
-class MoveDownfieldVectorEnv(SoccerVectorEnv):
-    def __init__(self, num_envs: int, size: str = "3v2", render_mode: str | None = None) -> None:
-        super().__init__(movedownfield_task(size), num_envs, render_mode)
+def _sized(game: str, size: str) -> SoccerTask:
+    if not isinstance(size, str):
+        raise ReliftError(f"size must be text such as '3v2', but is {size!r}")
+    return cast(SoccerTask, load_task(f"{game}:{size}"))
 
 
 def _spaces(task: SoccerTask) -> tuple[gymnasium.spaces.Box, gymnasium.spaces.Discrete]:

@@ -147,7 +147,7 @@ class SoccerTask(ListedTask):
     def make_env(self, render_mode: str | None = None) -> gymnasium.Env:
         from relift.tasks.soccer.env import SoccerEnv
 
-        return SoccerEnv(self, render_mode)
+        return SoccerEnv(self, render_mode=render_mode)
 
     def _feature(self, term: Term) -> tuple[complex, ...]:
         places = [self._place(str(name)) for name in arguments(term)] or [self._place("a0")]

@@ -20,8 +20,8 @@ def stable_baselines3() -> ModuleType:
         raise ReliftError("this needs Stable-Baselines3: pip install 'relift[sb3]'") from None
 
 
-def check_model(model: Any, boundary: Boundary) -> Any:
-    """The model, if it was built for this task's environment."""
+def check_model(model: Any, boundary: Boundary) -> None:
+    """Refuse a model that was not built for this task's environment."""
     if isinstance(model, str | Path):
         cause = "Relift does not open a saved model, because loading one runs code"
         raise ReliftError(f"{cause}; if you trust it, pass PPO.load(path) or DQN.load(path)")
@@ -33,7 +33,6 @@ def check_model(model: Any, boundary: Boundary) -> Any:
         raise ReliftError(f"the model acts in {model.action_space}, but {name} in {actions}")
     if _sizes(own := model.observation_space) != _sizes(given := boundary.observation_space):
         raise ReliftError(f"the model observes {own}, but the environment of {name} gives {given}")
-    return model
 
 
 def has_q_values(model: Any) -> bool:

@@ -9,7 +9,7 @@ from relift.core.agent import CHUNK
 from relift.core.play import play
 from relift.core.policy import Policy, QFunction
 from relift.core.task import Task
-from relift.errors import ReliftError
+from relift.errors import check_range
 from relift.settings import Settings
 from relift.tasks.own.boundary import Boundary
 from relift.transfer.catalog import GivenKnowledge, as_knowledge
@@ -17,6 +17,9 @@ from relift.transfer.knowledge import Knowledge
 from relift.transfer.sb3.lessons import lessons
 from relift.transfer.sb3.models import check_model, stable_baselines3
 from relift.transfer.uses.auto import start_with
+
+MAX_EPISODES = 100_000
+"""Every observation of them is kept."""
 
 
 class WarmStart(NamedTuple):
@@ -46,8 +49,9 @@ def warm_start(
     library = stable_baselines3()
     from relift.transfer.sb3.cloning import clone
 
-    if episodes < 1 or practice < 0:
-        raise ReliftError("`episodes` must be at least 1, and `practice` at least 0")
+    check_range("episodes", episodes, 1, MAX_EPISODES)
+    check_range("practice", practice, 0, MAX_EPISODES)
+    check_range("seed", seed, 0, 2**32 - 1)
     knowledge = as_knowledge(knowledge)
     boundary = Boundary(task, remember=True)
     if isinstance(model, str) and model.upper() in ("DQN", "PPO"):

@@ -7,41 +7,23 @@ from typing import Any
 import numpy as np
 
 from relift.arrays import Floats, Ints
-from relift.core.actions import Choices
-from relift.core.listed import ActionValues, ListedTask
-from relift.core.policy import Greedy, Policy, QFunction
-from relift.core.source import Source, Teacher
+from relift.core.policy import Greedy, Policy
+from relift.core.source import Teacher
 from relift.core.task import Task
 from relift.errors import ReliftError
 from relift.logic.states import States
 from relift.logic.writer import term_text
-from relift.tasks.own.boundary import Boundary
+from relift.transfer.sources.observing import ObservingSource
 
 
-def finite_q(task: ListedTask, table: ActionValues) -> QFunction:
-    """The Q-function of a user's table of values, which is checked each time that it is read."""
-    unchecked = task.as_q(table)
-
-    def q(states: States, choices: Choices) -> Floats:
-        if not np.isfinite(values := unchecked(states, choices)).all():
-            raise ReliftError("the source gave a legal action a value that is NaN or infinite")
-        return values
-
-    return q
-
-
-class FunctionSource(Source):
+class FunctionSource(ObservingSource):
     """`function(observation)` returns an action's number, its atom, or a value for each action.
 
     A function with a parameter named `action_mask` is given the legal actions too.
     """
 
-    task: ListedTask
-
     def __init__(self, function: Callable[..., Any], task: Task | str) -> None:
-        self.boundary = Boundary(task, remember=True)
-        self.task = self.boundary.task
-        self._function = function
+        super().__init__(function, task)
         self._takes_mask = _takes_mask(function)
 
     def teacher(self, progress: float = 1.0) -> Teacher:
@@ -49,21 +31,24 @@ class FunctionSource(Source):
         answer = self.answers(self.task.start(first).states(first))[0]
         if isinstance(answer, str | tuple) or np.size(answer) == 1:
             return Teacher(self.task, _Asking(self))
-        q = finite_q(self.task, self._values)
+        q = self._finite_q()
         return Teacher(self.task, Greedy(self.task, q), q)
 
     def answers(self, states: States) -> list[Any]:
         observations = self.boundary.observations(states)
         if not self._takes_mask:
-            return [self._function(observation) for observation in observations]
+            return [self._agent(observation) for observation in observations]
         pairs = zip(observations, self.task.mask(states), strict=True)
-        return [self._function(observation, action_mask=mask) for observation, mask in pairs]
+        return [self._agent(observation, action_mask=mask) for observation, mask in pairs]
 
     def _values(self, states: States) -> Floats:
         rows, size = [np.ravel(answer) for answer in self.answers(states)], len(self.task.actions)
         if wrong := [len(row) for row in rows if len(row) != size]:
             raise ReliftError(f"the function returned {wrong[0]} values for {size} actions")
-        return np.array(rows, np.float64)
+        try:
+            return np.array(rows, np.float64)
+        except (TypeError, ValueError):
+            raise ReliftError("the function returned values that are not numbers") from None
 
 
 def _takes_mask(function: Callable[..., Any]) -> bool:

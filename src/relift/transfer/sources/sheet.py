@@ -1,29 +1,43 @@
 """A table in a CSV file, as programs write it and as spreadsheets save it."""
 
 import csv
-import io
 import math
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
+from relift.arrays import Bools, Floats, Ints
 from relift.errors import Location, ReliftError, did_you_mean
 from relift.files import read_text
 
 SEPARATORS = ",;\t|"
 MAX_TITLE_ROWS = 50
+MAX_LINES = 5_000_000
+MAX_LINE_LENGTH = 1_000_000
+CELLS_AT_ONCE = 5000
 TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 
+Row = tuple[int, list[str]]
+"""The number of a line, and its cells."""
 
-class Row(NamedTuple):
-    path: str
-    line: int
-    cells: tuple[str, ...]
 
-    @property
-    def where(self) -> Location:
-        return Location(self.path, self.line)
+class Column(NamedTuple):
+    """The cells of some rows, under one heading."""
+
+    heading: str
+    cells: list[str]
+    lines: Ints
+
+    def only(self, kept: Bools) -> "Column":
+        cells = [cell for cell, keep in zip(self.cells, kept.tolist(), strict=True) if keep]
+        return Column(self.heading, cells, self.lines[kept])
+
+    def filled(self) -> Bools:
+        return np.array(list(map(bool, self.cells)), np.bool_)
 
 
 class Sheet:
@@ -31,68 +45,103 @@ class Sheet:
 
     def __init__(self, path: Path | str, required: Sequence[str]) -> None:
         self._path = str(path)
-        text = read_text(path)
-        for separator in SEPARATORS:
-            rows = self._rows(text, separator)
-            for row in islice(rows, MAX_TITLE_ROWS):
-                if set(required) <= set(map(_plain, row.cells)):
-                    self.header = row
-                    self.rows = [self._padded(r) for r in rows if r.cells != row.cells]
-                    self._decimal_comma = separator == ";"
-                    self._marks: set[str] = set()
-                    return
-        cause = f"found no header row with the columns {', '.join(required)}"
-        raise ReliftError(cause, Location(self._path, 1))
+        self._text = read_text(path)
+        if self._text.count("\n") > MAX_LINES:
+            cause = f"the file has more than the limit of {MAX_LINES:,} lines"
+            raise ReliftError(cause, Location(self._path))
+        self._marks: set[str] = set()
+        self.header_line, self._header, self._separator, self._body = self._find_header(required)
+        self._places: dict[str, list[int]] = {}
+        for place, cell in enumerate(self._header):
+            self._places.setdefault(_plain(cell), []).append(place)
 
-    def find(self, name: str) -> int | None:
-        """The column with this name. Spaces do not matter, and nor does case unless it must."""
-        cells, wanted = self.header.cells, _plain(name)
-        found = [place for place, cell in enumerate(cells) if _plain(cell) == wanted]
-        if len(found) > 1 and len(found := [p for p in found if cells[p] == name]) != 1:
-            raise ReliftError(f"more than one column is named {name}", self.header.where)
-        return found[0] if found else None
+    def error(self, cause: str, line: int) -> ReliftError:
+        return ReliftError(cause, Location(self._path, int(line)))
 
-    def column(self, name: str) -> int:
-        if (place := self.find(name)) is None:
-            cause = f"there is no column named {name}{did_you_mean(name, self.header.cells)}"
-            raise ReliftError(cause, self.header.where)
-        return place
+    def has(self, name: str) -> bool:
+        return _plain(name) in self._places
 
-    def number(self, row: Row, column: int) -> float:
-        text = row.cells[column]
-        if self._decimal_comma:
-            self._marks.update(mark for mark in ",." if mark in text)
-            if len(self._marks) > 1:
-                cause = "numbers have both commas and points; save them with no digit grouping"
-                raise ReliftError(f"at {text}, {cause}", row.where)
-            text = text.replace(",", ".")
+    def parts(self, names: Sequence[str]) -> Iterator[dict[str, Column]]:
+        """Some columns, a few rows at a time, so that a long file is never held as cells."""
+        places, width = {name: self._place(name) for name in names}, len(self._header)
+        below = (row for row in self._body if row[1] != self._header)
+        while part := list(islice(below, max(CELLS_AT_ONCE // width, 20))):
+            for line, cells in part:
+                if len(cells) > width:
+                    cause = "this row has more cells than the header"
+                    raise self.error(f"{cause}; quote any cell that holds a separator", line)
+            lines = np.array([line for line, _ in part])
+            yield {
+                name: Column(name, [row[at] if at < len(row) else "" for _, row in part], lines)
+                for name, at in places.items()
+            }
+
+    def numbers(self, column: Column) -> Floats:
+        texts = self._with_points(column) if self._separator == ";" else column.cells
         try:
-            value = float(text.replace("\N{MINUS SIGN}", "-"))
+            values = np.array(list(map(float, texts)))
         except ValueError:
-            value = TRUTH.get(text.lower(), math.nan)
-        if not math.isfinite(value):
-            found = repr(row.cells[column]) if text else "an empty cell"
-            raise ReliftError(f"{self.header.cells[column]} needs a number, not {found}", row.where)
-        return value
+            values = np.array(list(map(_number, texts)))
+        for at in np.flatnonzero(~np.isfinite(values))[:1]:
+            found = repr(column.cells[at][:50]) if column.cells[at] else "an empty cell"
+            raise self.error(f"{column.heading} needs a number, not {found}", column.lines[at])
+        return values
 
-    def _rows(self, text: str, separator: str) -> Iterator[Row]:
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    def _find_header(self, required: Sequence[str]) -> tuple[int, list[str], str, Iterator[Row]]:
+        """Its line, its cells, the separator, and the rows below."""
+        for separator in SEPARATORS:
+            for line, cells in islice(rows := self._rows(separator), MAX_TITLE_ROWS):
+                if set(required) <= set(map(_plain, cells)):
+                    return line, cells, separator, rows
+        raise self.error(f"found no header row with the columns {', '.join(required)}", 1)
+
+    def _place(self, name: str) -> int:
+        """The column with this name. Spaces do not matter, and nor does case unless it must."""
+        if not (found := self._places.get(_plain(name), [])):
+            cause = f"there is no column named {name}{did_you_mean(name, self._header[:1000])}"
+            raise self.error(cause, self.header_line)
+        if len(found) > 1 and len(found := [p for p in found if self._header[p] == name]) != 1:
+            raise self.error(f"more than one column is named {name}", self.header_line)
+        return found[0]
+
+    def _with_points(self, column: Column) -> list[str]:
+        """A file's decimal mark is a comma or a point. With both, one of them groups digits."""
+        for text, line in zip(column.cells, column.lines.tolist(), strict=True):
+            if "," in text or "." in text:
+                self._marks |= {",", "."}.intersection(text)
+                if len(self._marks) > 1:
+                    cause = "numbers have both commas and points; save them with no digit grouping"
+                    raise self.error(f"at {text[:50]}, {cause}", line)
+        return [text.replace(",", ".") for text in column.cells]
+
+    def _rows(self, separator: str) -> Iterator[Row]:
+        """All but comments and empty rows, without the spaces around cells or any empty end."""
+        reader = csv.reader(self._lines(), delimiter=separator, skipinitialspace=True)
         try:
-            for cells in reader:
-                cells = [cell.strip() for cell in cells]
+            for row in reader:
+                cells = list(map(str.strip, row))
                 while cells and not cells[-1]:
                     cells.pop()
                 if cells and not cells[0].startswith("# "):
-                    yield Row(self._path, reader.line_num, tuple(cells))
+                    yield reader.line_num, cells
         except csv.Error as error:
-            where = Location(self._path, reader.line_num)
-            raise ReliftError(f"cannot read this as CSV: {error}", where) from None
+            raise self.error(f"cannot read this as CSV: {error}", reader.line_num) from None
 
-    def _padded(self, row: Row) -> Row:
-        if (missing := len(self.header.cells) - len(row.cells)) < 0:
-            cause = "this row has more cells than the header; quote any cell that holds a separator"
-            raise ReliftError(cause, row.where)
-        return row._replace(cells=row.cells + ("",) * missing) if missing else row
+    def _lines(self) -> Iterator[str]:
+        for number, found in enumerate(re.finditer(r".*\n|.+", self._text), start=1):
+            if len(line := found[0]) > MAX_LINE_LENGTH:
+                cause = f"this line is longer than the limit of {MAX_LINE_LENGTH:,} characters"
+                raise self.error(cause, number)
+            yield line
+
+
+def _number(text: str) -> float:
+    if text.lower() in TRUTH:
+        return TRUTH[text.lower()]
+    try:
+        return float(text.replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        return math.nan
 
 
 def _plain(name: str) -> str:
