@@ -9,6 +9,9 @@ from numbers import Integral
 from pathlib import Path
 from typing import NamedTuple
 
+_LONGEST_CAUSE = 2000
+"""A message may quote a user's text, which can be of any length."""
+
 
 class Location(NamedTuple):
     """A place in a user's file. Lines and columns count from 1."""
@@ -25,6 +28,8 @@ class ReliftError(Exception):
     """Bad input. The command prints it as one message and exits with 2."""
 
     def __init__(self, cause: str, where: Location | None = None) -> None:
+        if len(cause) > _LONGEST_CAUSE:
+            cause = f"{cause[: _LONGEST_CAUSE // 2]} ... {cause[-_LONGEST_CAUSE // 2 :]}"
         super().__init__(cause)
         self.cause = cause
         self.where = where
@@ -35,12 +40,17 @@ class ReliftError(Exception):
 
 @contextmanager
 def located(where: Location | None) -> Iterator[None]:
-    """Give a location to any error raised inside that has none yet."""
+    """Give a location to any error raised inside that has none yet.
+
+    Python compares and copies terms by recursion, so a few hundred items in one exhaust its stack.
+    """
     try:
         yield
     except ReliftError as error:
         error.where = error.where or where
         raise
+    except RecursionError:
+        raise ReliftError("a list or a bracketed conjunction here is too long", where) from None
 
 
 @contextmanager

@@ -1,6 +1,8 @@
 """Reading users' text files and writing results without losing any."""
 
+import io
 import uuid
+from collections.abc import Iterable
 from pathlib import Path
 
 from relift.errors import Location, ReliftError
@@ -11,10 +13,7 @@ MAX_FILE_BYTES = 256 * 2**20
 def read_text(path: Path | str) -> str:
     """The text of a UTF-8 file, without a byte-order mark and with `\\n` for every line end."""
     try:
-        if Path(path).stat().st_size > MAX_FILE_BYTES:
-            limit = f"the file is larger than the limit of {MAX_FILE_BYTES >> 20} MiB"
-            raise ReliftError(limit, Location(str(path)))
-        text = Path(path).read_text(encoding="utf-8-sig")
+        text = io.TextIOWrapper(_limited_bytes(path), encoding="utf-8-sig").read()
     except UnicodeDecodeError as error:
         raise _not_text(path, error.object.count(b"\n", 0, error.start)) from None
     except OSError as error:
@@ -22,6 +21,18 @@ def read_text(path: Path | str) -> str:
     if "\0" in text:
         raise _not_text(path, text.count("\n", 0, text.index("\0")))
     return text
+
+
+def _limited_bytes(path: Path | str) -> io.BytesIO:
+    """A pipe has no size to ask for, so the bytes are counted as they come."""
+    content = io.BytesIO()
+    with Path(path).open("rb") as file:
+        while content.write(file.read(2**20)):
+            if content.tell() > MAX_FILE_BYTES:
+                limit = f"the file is larger than the limit of {MAX_FILE_BYTES >> 20} MiB"
+                raise ReliftError(limit, Location(str(path)))
+    content.seek(0)
+    return content
 
 
 def _not_text(path: Path | str, lines_before: int) -> ReliftError:
@@ -45,14 +56,16 @@ def refuse_newer_format(number: int, newest: int, where: Location | None = None)
         raise ReliftError(f"{cause}; upgrade Relift to open it", where)
 
 
-def write_atomically(path: Path | str, content: str | bytes) -> None:
+def write_atomically(path: Path | str, content: str | bytes | Iterable[bytes]) -> None:
     """Write a whole file or leave the old one as it was. Missing folders are made."""
     path = Path(path)
+    pieces = content.encode() if isinstance(content, str) else content
     partial = path.parent / f".{uuid.uuid4().hex}.partial"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            partial.write_bytes(content.encode() if isinstance(content, str) else content)
+            with partial.open("wb") as file:
+                file.writelines([pieces] if isinstance(pieces, bytes) else pieces)
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)

@@ -16,7 +16,9 @@ class Segments:
         self.starts = starts[: _split(np.ascontiguousarray(labels, np.int64), self.numbers, starts)]
 
     def total(self, values: Floats) -> Floats:
-        return np.bincount(self.numbers, values).astype(np.float64, copy=False).take(self.numbers)
+        totals = np.array(self._checked(values))
+        _spread_totals(totals, self.starts)
+        return totals
 
     def greatest(self, values: Floats) -> Floats:
         return np.maximum.reduceat(values, self.starts).take(self.numbers)
@@ -26,11 +28,14 @@ class Segments:
 
     def best(self, values: Floats, rng: np.random.Generator) -> Ints:
         """For each segment, the row of its greatest value. Ties are broken at random."""
-        if len(values) != len(self.numbers):
-            raise ValueError(f"expected {len(self.numbers)} values")
         rows = np.empty(len(self.starts), np.int64)
-        _pick(np.ascontiguousarray(values, np.float64), self.starts, rng.random(len(rows)), rows)
+        _pick(self._checked(values), self.starts, rng.random(len(rows)), rows)
         return rows
+
+    def _checked(self, values: Floats) -> Floats:
+        if values.shape != self.numbers.shape:
+            raise ValueError(f"expected {len(self.numbers)} values")
+        return np.ascontiguousarray(values, np.float64)
 
 
 @lean_kernel
@@ -42,6 +47,16 @@ def _split(labels: Ints, numbers: Ints, starts: Ints) -> int:
             count += 1
         numbers[row] = count - 1
     return count
+
+
+@lean_kernel
+def _spread_totals(values: Floats, starts: Ints) -> None:
+    for segment in range(len(starts)):
+        stop, total = starts[segment + 1] if segment + 1 < len(starts) else len(values), 0.0
+        for row in range(starts[segment], stop):
+            total += values[row]
+        for row in range(starts[segment], stop):
+            values[row] = total
 
 
 @lean_kernel

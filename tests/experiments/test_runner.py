@@ -113,16 +113,16 @@ def test_ctrl_c_keeps_finished_runs(command, caplog):
 
 
 def test_a_full_disk_leaves_nothing_half_written(reference, here, monkeypatch):
-    write = Path.write_bytes
+    opened = Path.open
 
-    def write_until_full(path, data):
-        if len(finished_runs("out")) < 3:
-            return write(path, data)
-        write(path, data[:10])
+    def open_until_full(path, mode="r", *args, **options):
+        if "w" not in mode or len(finished_runs("out")) < 3:
+            return opened(path, mode, *args, **options)
+        path.touch()
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr(Path, "write_bytes", write_until_full)
+        patch.setattr(Path, "open", open_until_full)
         with pytest.raises(ReliftError, match="No space left"):
             relift.run(SMALL, "out", jobs=1)
     assert not list(here.rglob("*.partial"))

@@ -44,7 +44,7 @@ def decode(code: float) -> Term:
 
 def _intern(term: Term) -> float:
     text = term_text(term)
-    if variables(term):
+    if not isinstance(term, str) and variables(term):
         raise ReliftError(f"expected a constant, but {text} has a variable")
     offset = int.from_bytes(blake2b(text.encode(), digest_size=7).digest())
     code: float = struct.unpack("<d", struct.pack("<Q", _FIRST_BITS + offset))[0]

@@ -45,15 +45,21 @@ class ActionRules:
     def __init__(self, task: Task, rules: Sequence[Clause]) -> None:
         self._size = len(rules)
         groups: dict[Term, list[int]] = {}
+        variants = []
         for column, rule in enumerate(rules):
             with located(rule.where):
                 check_action(task, rule.head)
-            groups.setdefault(renamed(rule).head, []).append(column)
+                variants.append(renamed(rule)._replace(where=rule.where))
+                groups.setdefault(variants[-1].head, []).append(column)
         warn_of_slips(task, rules)
-        self._groups = [
-            (np.array(columns), _compile(task, [rules[column] for column in columns]))
-            for columns in groups.values()
-        ]
+        try:
+            self._groups = [
+                (np.array(columns), _SameHead(task, [variants[column] for column in columns]))
+                for columns in groups.values()
+            ]
+        except (ReliftError, RecursionError):
+            _raise_as_written(task, rules)
+            raise
 
     def table(self, states: States, choices: Choices) -> Bools:
         """Whether each rule (columns) is about each choice (rows), and its body holds there."""
@@ -95,12 +101,8 @@ def _independent_parts(body: Sequence[Term], given: set[Var]) -> list[list[Term]
     return [[body[place] for place in places] for places in groups]
 
 
-def _compile(task: Task, rules: Sequence[Clause]) -> _SameHead:
-    """If the rules do not compile, the error is that of the first bad one, as it was written."""
-    try:
-        return _SameHead(task, [renamed(rule)._replace(where=rule.where) for rule in rules])
-    except ReliftError:
-        for rule in rules:
-            with located(rule.where):
-                Pack(task.vocabulary.background, [rule.body], arguments(rule.head))
-        raise
+def _raise_as_written(task: Task, rules: Sequence[Clause]) -> None:
+    """Raise the error of the first rule that does not compile, with its own line and names."""
+    for rule in rules:
+        with located(rule.where):
+            Pack(task.vocabulary.background, [rule.body], arguments(rule.head))

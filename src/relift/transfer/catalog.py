@@ -1,4 +1,4 @@
-"""The methods, kinds of knowledge, agents and sections of settings, by the names that users see."""
+"""The kinds of knowledge, agents and sections of settings, by the names that users see."""
 
 from pathlib import Path
 
@@ -10,29 +10,9 @@ from relift.logic.terms import Clause, Struct
 from relift.registry import Registry
 from relift.settings import Section
 from relift.transfer.knowledge import FORMAT, Knowledge
-from relift.transfer.method import Method
+from relift.transfer.methods import METHODS as METHODS
 
 GivenKnowledge = Knowledge | Path | str
-
-METHODS: Registry[Method] = Registry(
-    "method",
-    {
-        "scratch": "transfer.methods.scratch:METHOD",
-        "mln-q": "transfer.methods.mln_q:METHOD",
-        "mln-policy": "transfer.methods.mln_policy:METHOD",
-        "mln-only": "transfer.methods.mln_only:METHOD",
-        "macro": "transfer.methods.macro:METHOD",
-        "value-function": "transfer.methods.value_function:METHOD",
-        "advice": "transfer.methods.advice:METHOD",
-        "policy-reuse": "transfer.methods.policy_reuse:METHOD",
-        "q-bonus": "transfer.methods.q_bonus:METHOD",
-        "guidance": "transfer.methods.guidance:METHOD",
-        "option-given": "transfer.methods.option_given:METHOD",
-        "option-learned": "transfer.methods.option_learned:METHOD",
-        "auto": "transfer.methods.auto:METHOD",
-        "auto-scratch": "transfer.methods.auto_scratch:METHOD",
-    },
-)
 
 KINDS: Registry[type[Knowledge]] = Registry(
     "kind of knowledge",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from relift.core.listed import ListedTask
 from relift.core.options.model import OptionSet
 from relift.core.task import Task
-from relift.errors import Location, did_you_mean
+from relift.errors import Location, did_you_mean, located
 from relift.logic.goals import as_relation
 from relift.logic.terms import Clause, Key, Struct, Term, Var, arguments, key_of, subterms
 from relift.logic.writer import term_text
@@ -26,8 +26,9 @@ def warn_of_slips(task: Task, rules: Iterable[Clause]) -> None:
     first_uses: dict[tuple[str, Term], tuple[Sequence[Term], Location]] = {}
     for rule in rules:
         if rule.where:
-            for noun, term, known in _uses(task, listed, rule):
-                first_uses.setdefault((noun, term), (known, rule.where))
+            with located(rule.where):
+                for noun, term, known in _uses(task, listed, rule):
+                    first_uses.setdefault((noun, term), (known, rule.where))
     for (noun, term), (known, where) in first_uses.items():
         if not any(overlap(term, other) for other in known):
             hint = did_you_mean(text := term_text(term), map(term_text, known))

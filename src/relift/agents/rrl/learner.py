@@ -43,8 +43,9 @@ class RrlSettings(Section):
     """Whether to grow the trees afresh from stored experience. Plain TG never undoes a split."""
     rounds: int = Field(1, ge=1)
     """The most times that they are grown after one batch, each time from recomputed targets."""
-    baseline: bool = False
-    """Whether regrown trees learn only what a choice adds to a tree of the state's own value."""
+    baseline: bool | None = None
+    """Whether regrown trees learn only what a choice adds to a tree of the state's own value.
+    By default they do if most steps differ in their rewards."""
     deliberation: int = Field(1, ge=0)
     """For an agent with options, the steps of discount that each decision costs on top."""
     min_sample: int = Field(10, ge=2)
@@ -154,7 +155,10 @@ class RrlTg(Learner):
         samples, targets = Samples.concatenate(list(parts)), np.concatenate(stored)
         settings = self.settings
         growth = TildeSettings(min_leaf=settings.min_leaf, significance=settings.significance)
-        schemas = [BASELINE] * settings.baseline + self.menu.schemas
+        has_baseline = (
+            samples.have_varied_rewards if settings.baseline is None else settings.baseline
+        )
+        schemas = [BASELINE] * has_baseline + self.menu.schemas
         for _ in range(rounds):
             trees = {}
             for schema, places, examples in self._examples(samples, schemas):

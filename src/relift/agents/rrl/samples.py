@@ -85,6 +85,11 @@ class Samples:
         facts = sum(map(len, self.states.facts.values()))
         return max(len(self), len(self.offered.states) / _USUAL_CHOICES, facts / _USUAL_FACTS)
 
+    @property
+    def have_varied_rewards(self) -> bool:
+        """Whether no one reward is that of half the samples. Values then differ mostly by state."""
+        return bool(np.unique(self.rewards, return_counts=True)[1].max() < len(self) / 2)
+
     def targets(self, q: TreeQ) -> Floats:
         return self._backup(self.offered.states, q(self.states, self.offered))
 
