@@ -12,7 +12,7 @@ LOG_SECONDS = 5
 @contextmanager
 def progress(title: str, total: int) -> Iterator[Callable[[int], None]]:
     """Gives a function to call with the amount that is done so far."""
-    if not sys.stderr.isatty():
+    if not _on_terminal():
         yield _Logged(title, total)
         return
     from rich import progress as bars
@@ -29,6 +29,10 @@ def progress(title: str, total: int) -> Iterator[Callable[[int], None]]:
         yield lambda done: display.update(bar, completed=done)
 
 
+def _on_terminal() -> bool:
+    return bool(sys.stderr and sys.stderr.isatty())
+
+
 class _Logged:
     def __init__(self, title: str, total: int) -> None:
         self._title = title
@@ -43,5 +47,5 @@ class _Logged:
 
 def log_to_stderr(level: int) -> None:
     """On a terminal, a message first clears the line, which may hold a bar."""
-    logging.basicConfig(format="\r\x1b[K%(message)s" if sys.stderr.isatty() else "%(message)s")
+    logging.basicConfig(format="\r\x1b[K%(message)s" if _on_terminal() else "%(message)s")
     logging.getLogger("relift").setLevel(level)

@@ -21,8 +21,9 @@ MAX_CHARACTERS = 250_000
 MAX_STAGES = 100
 MAX_SEED = 2**128 - 1
 
-# tomllib needs memory in the square of a key's parts.
-_DEEP_KEY = re.compile(r"""^[ \t\[]*+((?:[\w-]++|"[^"\n]*"|'[^'\n]*')[ \t]*\.[ \t]*){20}""", re.M)
+# tomllib needs time and memory in the square of a key's parts.
+_KEY_PART = r"""[\w-]++|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+'"""
+_DEEP_KEY = re.compile(rf"(?:\.[ \t]*+(?:{_KEY_PART})[ \t]*+){{20}}")
 
 Sections = dict[str, dict[str, Any]]
 """For each section of settings, the values that differ from its defaults."""
@@ -144,7 +145,7 @@ class Written:
         except ValueError as error:
             cause, _, place = str(error).partition(" (at ")
             where = Location(file, *map(int, re.findall(r"\d+", place)[-2:]))
-            cause += "; text needs straight quotes around it" * (cause == "Invalid value")
+            cause += "; is it text that lacks its quotes?" * (cause == "Invalid value")
             raise ReliftError(f"this is not valid TOML: {cause}", where) from None
 
 

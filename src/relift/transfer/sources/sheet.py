@@ -89,17 +89,23 @@ class Sheet:
 
     def _find_header(self, required: Sequence[str]) -> tuple[int, list[str], str, Iterator[Row]]:
         """Its line, its cells, the separator, and the rows below."""
+        fault = self.error(f"found no header row with the columns {', '.join(required)}", 1)
         for separator in SEPARATORS:
             for line, cells in islice(rows := self._rows(separator), MAX_TITLE_ROWS):
-                if set(required) <= set(map(_plain, cells)):
+                if not (missing := set(required).difference(map(_plain, cells))):
                     return line, cells, separator, rows
-        raise self.error(f"found no header row with the columns {', '.join(required)}", 1)
+                if len(missing) == 1:
+                    fault = self._absent(missing.pop(), cells, line)
+        raise fault
+
+    def _absent(self, name: str, header: list[str], line: int) -> ReliftError:
+        hint = did_you_mean(name, header[:1000])
+        return self.error(f"there is no column named {name}{hint}", line)
 
     def _place(self, name: str) -> int:
         """The column with this name. Spaces do not matter, and nor does case unless it must."""
         if not (found := self._places.get(_plain(name), [])):
-            cause = f"there is no column named {name}{did_you_mean(name, self._header[:1000])}"
-            raise self.error(cause, self.header_line)
+            raise self._absent(name, self._header, self.header_line)
         if len(found) > 1 and len(found := [p for p in found if self._header[p] == name]) != 1:
             raise self.error(f"more than one column is named {name}", self.header_line)
         return found[0]
@@ -117,15 +123,17 @@ class Sheet:
     def _rows(self, separator: str) -> Iterator[Row]:
         """All but comments and empty rows, without the spaces around cells or any empty end."""
         reader = csv.reader(self._lines(), delimiter=separator, skipinitialspace=True)
+        line = 1  # Where the next row starts: a quoted cell may span lines.
         try:
             for row in reader:
                 cells = list(map(str.strip, row))
                 while cells and not cells[-1]:
                     cells.pop()
                 if cells and not cells[0].startswith("# "):
-                    yield reader.line_num, cells
+                    yield line, cells
+                line = reader.line_num + 1
         except csv.Error as error:
-            raise self.error(f"cannot read this as CSV: {error}", reader.line_num) from None
+            raise self.error(f"cannot read this as CSV: {error}", line) from None
 
     def _lines(self) -> Iterator[str]:
         for number, found in enumerate(re.finditer(r".*\n|.+", self._text), start=1):
