@@ -1,7 +1,7 @@
 import pytest
 
 from relift.errors import ReliftError
-from relift.logic.prolog import interpreter
+from relift.logic.prolog import interpreter, unification
 from relift.logic.prolog.interpreter import Interpreter
 from relift.logic.reader import read_clauses, read_term
 from relift.logic.terms import Var, make_list
@@ -87,6 +87,28 @@ def test_work_on_growing_terms_counts_towards_the_limit(monkeypatch, query):
     monkeypatch.setattr(interpreter, "MAX_STEPS", 50_000)
     with pytest.raises(ReliftError, match="in nat/1, the limit"):
         answers(query, "nat(0). nat(s(X)) :- nat(X).")
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "doubled(40, 1, E), X is E",
+        "doubled(40, 1, E), copy_term(E, _)",
+        "doubled(40, 1, X)",
+        "longer(a)",
+        "between(1, 200, _), row(Y, Y)",
+    ],
+)
+def test_one_step_cannot_hide_much_work(monkeypatch, query):
+    monkeypatch.setattr(interpreter, "MAX_STEPS", 20_000)
+    monkeypatch.setattr(unification, "MAX_SIZE", 5000)
+    program = """
+    doubled(0, E, E) :- !.
+    doubled(N, A, E) :- M is N - 1, doubled(M, A + A, E).
+    longer(A) :- atom_concat(A, A, B), longer(B).
+    """
+    with pytest.raises(ReliftError, match=r"too large|the limit of"):
+        answers(query, program + "row(a, b). " * 500)
 
 
 @pytest.mark.parametrize(

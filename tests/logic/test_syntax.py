@@ -83,9 +83,10 @@ def test_swi_prolog_reads_what_is_written(tmp_path):
 
 def test_plain_facts_are_read_as_the_parser_reads_them():
     text = "a(b,1). a(c, -2.50).\n\n% x\na(007,x_Y).\nb(X) :-\n  a(X, 1).\na(1e3).\na(d).%\na(e)."
+    text += " a([b, 1,c],d, [2.5], []). a([b, 1,c], [d])."
     slow = read_clauses(text.replace("(", "( "))
     assert repr(read_clauses(text)) == repr(slow)
-    assert [clause.where.line for clause in slow] == [1, 1, 4, 5, 7, 8, 9]
+    assert [clause.where.line for clause in slow] == [1, 1, 4, 5, 7, 8, 9, 9, 9]
 
 
 def test_declared_operators_hold_for_later_clauses():
@@ -110,12 +111,13 @@ def test_files_as_windows_saves_them(tmp_path, encode):
         ("a(b).\na(b)\n", "f:2:5: syntax error: expected an operator or a full stop"),
         ("a('b).", "f:1:3: syntax error: this quotation is not closed"),
         ("a. /* b", "f:1:4: syntax error: this comment is never closed"),
-        ("a(1e999).", "f:1:3: syntax error: this number is too large"),
+        ("a(1e999).", "f:1:3: syntax error: this number is larger than the limit"),
         ("a :- b <= 1.", "f:1:8: syntax error: write =< in place of <="),
         ("a :- b != 1.", "f:1:8: syntax error: write \\= in place of !="),
         ("a(" * 10**6, "nested deeper than the limit"),
         ("- " * 10**5, "nested deeper than the limit"),
         ("a" + "+a" * 10**5, "nested deeper than the limit"),
+        (("[" + "a," * 9000 + "a|") * 9, "nested deeper than the limit"),
         ("[" + "a," * 10**6, "more items in a row than the limit"),
     ],
     ids=lambda text: text[:12],
@@ -132,8 +134,9 @@ def test_errors_give_line_and_column(text, message):
         "a :- b([" + "c, " * 9000 + "X]), d(X).",
         "a :- \\+ (" + "b, " * 9000 + "c).",
         "a(" * 140 + "b" + ")" * 140 + ".",
+        "a :- (" + "b = c -> d ; " * 140 + "e).",
     ],
-    ids=["list", "conjunction", "nesting"],
+    ids=["list", "conjunction", "nesting", "branches"],
 )
 def test_the_largest_terms_can_be_written(text):
     (clause,) = read_clauses(text)

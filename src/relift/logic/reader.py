@@ -1,7 +1,6 @@
 """A reader for Prolog syntax. It builds terms and runs nothing."""
 
 import gc
-import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +13,9 @@ from relift.logic.terms import NIL, Clause, Struct, Term, Var, as_clause, chain,
 
 MAX_NESTING = 150
 MAX_ITEMS = 10_000
+ITEMS_PER_LEVEL = 200
+"""A list is a nest of pairs, so that many of its items count as one level of nesting."""
+MAX_NUMBER = 1e301
 
 _TOKEN = re.compile(
     r"""(?:\s++|%[^\n]*+|/\*.*?\*/)*+
@@ -29,10 +31,12 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _SIMPLE = r"[a-z][a-zA-Z0-9_]*+|-?[0-9]{1,18}+(?:\.[0-9]{1,30}+)?+"
+_PLAIN = rf"{_SIMPLE}|\[(?:{_SIMPLE})(?:, ?(?:{_SIMPLE})){{0,99}}+\]"
 _PLAIN_FACT = re.compile(
-    rf"(\s*+)([a-z][a-zA-Z0-9_]*+)\(((?:{_SIMPLE})(?:, ?(?:{_SIMPLE})){{0,99}}+)\)\.(?=\s|%|\Z)"
+    rf"(\s*+)([a-z][a-zA-Z0-9_]*+)\(((?:{_PLAIN})(?:, ?(?:{_PLAIN})){{0,99}}+)\)\.(?=\s|%|\Z)"
 )
-"""A fact of atoms and numbers. Data files are mostly these, and they need no parser."""
+"""A fact of atoms, numbers and lists of them. Data is mostly these, and they need no parser."""
+_PLAIN_ARGUMENT = re.compile(r"\[.*?\]|[^, ]+")
 _SPELLINGS = {"<=": "=<", "≤": "=<", "=>": ">=", "≥": ">=", "!=": "\\=", "≠": "\\=", "−": "-"}  # noqa: RUF001
 """How Prolog writes what people bring from other notations."""
 _ESCAPES = dict(zip("abfnrtvs0e", "\a\b\f\n\r\t\v \0\x1b", strict=True)) | {"\n": ""}
@@ -91,11 +95,14 @@ def _unquote(token: str) -> str:
 
 
 class _Constants(dict[str, Term]):
-    """The atom or number that each argument of a plain fact spells."""
+    """The term that each argument of a plain fact spells."""
 
     def __missing__(self, written: str) -> Term:
         word = written.strip()
-        self[written] = word if word[0].isalpha() else float(word) if "." in word else int(word)
+        if word[0] == "[":
+            self[written] = make_list(map(self.__getitem__, word[1:-1].split(",")))
+        else:
+            self[written] = word if word[0].isalpha() else float(word) if "." in word else int(word)
         return self[written]
 
 
@@ -115,14 +122,16 @@ class _Parser:
         self.end = match.end()
 
     def clauses(self) -> Iterator[Clause]:
-        text, line, constant = self.text, 1, _Constants().__getitem__
+        text, source, line, constant = self.text, self.source, 1, _Constants().__getitem__
+        new = tuple.__new__  # Twice as fast as a named tuple's own constructor.
         while True:
             while fact := _PLAIN_FACT.match(text, self.end):
                 space, name, args = fact.groups()
                 line += space.count("\n")
                 self.end = fact.end()
-                head = Struct(name, tuple(map(constant, args.split(","))))
-                yield Clause(head, (), Location(self.source, line))
+                words = _PLAIN_ARGUMENT.findall(args) if "[" in args else args.split(",")
+                head = new(Struct, (constant(name), tuple(map(constant, words))))
+                yield new(Clause, (head, (), new(Location, (source, line, None))))
             counted = self.end
             self.advance()
             if self.kind == "end":
@@ -132,27 +141,27 @@ class _Parser:
             if self.kind != "stop":
                 raise self.unexpected("an operator or a full stop")
             line += text.count("\n", counted, self.end)
-            yield as_clause(term, Location(self.source, first_line))
+            yield as_clause(term, Location(source, first_line))
 
     def term(self, limit: int, depth: int) -> Term:
         left, priority = self.operand(limit, depth)
+        left_depth = depth
         while (name := self.token) in self.infix:
             own, left_limit, right_limit = self.infix[name]
             if own > limit or priority > left_limit:
                 break
+            self.check_depth(left_depth := left_depth + 1)
             self.advance()
-            depth += 1
             if name == ",":
-                *goals, last = self.items(depth)
+                *goals, last = self.items(depth + 1)
                 left = chain(",", [left, *goals], last)
             else:
-                left = Struct(name, (left, self.term(right_limit, depth)))
+                left = Struct(name, (left, self.term(right_limit, depth + 1)))
             priority = own
         return left
 
     def operand(self, limit: int, depth: int) -> tuple[Term, int]:
-        if depth > MAX_NESTING:
-            raise self.error(f"terms are nested deeper than the limit of {MAX_NESTING}")
+        self.check_depth(depth)
         kind, token = self.kind, self.token
         if kind == "number":
             return self.number(), 0
@@ -193,8 +202,8 @@ class _Parser:
             value = ord(_unquote(f"'{token[2:]}'") or "\n")
         elif token.startswith("0x") and len(token) < 200:
             value = int(token, 16)
-        elif len(token) > 400 or token.startswith("0x") or math.isinf(float(token)):
-            raise self.error("this number is too large")
+        elif len(token) > 400 or token.startswith("0x") or float(token) > MAX_NUMBER:
+            raise self.error(f"this number is larger than the limit of {MAX_NUMBER:g}")
         else:
             value = int(token) if token.isdigit() else float(token)
         self.advance()
@@ -212,7 +221,7 @@ class _Parser:
             tail: Term = NIL
             if self.token == "|":
                 self.advance()
-                tail = self.term(999, depth)
+                tail = self.term(999, depth + len(items) // ITEMS_PER_LEVEL)
             term = make_list(items, tail)
         else:
             term = self.term(1200, depth)
@@ -226,8 +235,12 @@ class _Parser:
             if len(items) == MAX_ITEMS:
                 raise self.error(f"more items in a row than the limit of {MAX_ITEMS:,}")
             self.advance()
-            items.append(self.term(999, depth))
+            items.append(self.term(999, depth + len(items) // ITEMS_PER_LEVEL))
         return items
+
+    def check_depth(self, depth: int) -> None:
+        if depth > MAX_NESTING:
+            raise self.error(f"terms are nested deeper than the limit of {MAX_NESTING}")
 
     def expect(self, mark: str) -> None:
         if self.token != mark:

@@ -5,7 +5,7 @@ import operator
 from collections.abc import Callable
 
 from relift.errors import ReliftError
-from relift.logic.prolog.unification import Cell, Live, resolve, walk
+from relift.logic.prolog.unification import Cell, Live, check_size, resolve, tick, walk
 from relift.logic.terms import Key, arguments, key_of
 from relift.logic.writer import term_text
 
@@ -72,17 +72,20 @@ _FUNCTIONS: dict[Key, Callable[..., Number]] = {
 }
 
 
-def evaluate(expression: Live) -> Number:
+def evaluate(expression: Live, began: int = 0) -> Number:
+    """`began` is the clock at the start of the whole expression, whose parts may be shared."""
     expression = walk(expression)
     if isinstance(expression, int | float):
         return expression
+    began = began or tick()
+    check_size(tick() - began)
     if type(expression) is Cell:
         raise ReliftError("arithmetic meets a variable that has no value")
     if function := _FUNCTIONS.get(key_of(expression)):
         try:
-            value = function(*map(evaluate, arguments(expression)))
+            value = function(*[evaluate(arg, began) for arg in arguments(expression)])
             if type(value) is float or value.bit_length() <= MAX_BITS:  # type: ignore[union-attr]
                 return value
         except (ArithmeticError, ValueError, TypeError):
             pass
-    raise ReliftError(f"{term_text(resolve(expression))[:200]} has no value as a number")
+    raise ReliftError(f"{term_text(resolve(expression))} has no value as a number")

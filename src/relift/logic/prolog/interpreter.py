@@ -82,7 +82,7 @@ class Interpreter:
             cause = error.cause
         clause = proof.culprit
         inside = f"in {key_text(key_of(clause.head))}, " if clause.where else ""
-        query = term_text(substitute(goal, given or {}))[:200]
+        query = term_text(substitute(goal, given or {}))
         raise ReliftError(f"{inside}{cause} (while proving {query})", clause.where)
 
 
@@ -133,7 +133,7 @@ class _Proof:
             try:
                 return rest if primitive(self._trail, *args) else FAILED
             except (TypeError, ValueError, IndexError, OverflowError):
-                raise ReliftError(f"cannot run {term_text(resolve(goal))[:200]}") from None
+                raise ReliftError(f"cannot run {term_text(resolve(goal))}") from None
         return self._control(key, args, height, clause, rest)
 
     def _resolve(self, call: Goals, clauses: list[Clause], first: int) -> Goals:
@@ -151,6 +151,7 @@ class _Proof:
                     rest = instantiate(goal, cells), height, owner, rest
                 return rest
             undo(trail, size)
+            tick()
         return FAILED
 
     def _control(self, key: Key, args: list[Live], height: int, at: Clause, rest: Goals) -> Goals:
@@ -196,16 +197,25 @@ class _Proof:
 
 
 def _match(head: tuple[Term, ...], args: list[Live], cells: dict[Var, Live], trail: Trail) -> bool:
-    """Unify a head's arguments with a call's. The commonest cases need no copy of the head."""
-    for pattern, arg in zip(head, args, strict=True):
-        if type(pattern) is Var and pattern not in cells:
-            cells[pattern] = arg
-        elif type(pattern) is Var or type(pattern) is Struct:
-            if not unify(instantiate(pattern, cells), arg, trail):
+    """Unify a head's arguments with a call's. Only what a variable gets bound to is copied."""
+    pairs = list(zip(head, args, strict=True))
+    for pattern, arg in pairs:
+        if type(pattern) is Var:
+            if pattern not in cells:
+                cells[pattern] = arg
+            elif not unify(cells[pattern], arg, trail):
                 return False
         elif type(arg := walk(arg)) is Cell:
-            arg.value = pattern
+            arg.value = instantiate(pattern, cells) if type(pattern) is Struct else pattern
             trail.append(arg)
-        elif arg != pattern or type(arg) is not type(pattern):
+        elif type(arg) is not type(pattern):
+            return False
+        elif type(pattern) is not Struct:
+            if arg != pattern:
+                return False
+        elif pattern.name == arg.name and len(pattern.args) == len(arg.args):
+            pairs += zip(pattern.args, arg.args, strict=True)
+            tick()
+        else:
             return False
     return True

@@ -14,6 +14,7 @@ from relift.logic.prolog.unification import (
     instantiate,
     order_key,
     parts,
+    spend,
     undo,
     unify,
     walk,
@@ -63,6 +64,7 @@ def _number(text: str) -> Live:
 def _spelling(as_codes: bool, parse: Callable[[str], Live]) -> Primitive:
     def spell(trail: Trail, word: Live, letters: Live) -> bool:
         if type(word) is not Cell:
+            spend(len(_text(word)))
             return unify(letters, make_list(map(ord if as_codes else str, _text(word))), trail)
         return unify(word, parse("".join(map(chr if as_codes else _text, items(letters)))), trail)
 
@@ -112,8 +114,10 @@ def _cells(term: Live) -> list[Live]:
 
 
 def _join(words: Live, separator: Live = "") -> str:
-    check_size(len(text := _text(separator).join(map(_text, items(words)))))
-    return text
+    texts, between = list(map(_text, items(words))), _text(separator)
+    check_size(size := sum(map(len, texts)) + len(between) * len(texts))
+    spend(size // 10)
+    return between.join(texts)
 
 
 def _function(compute: Callable[..., Live]) -> Primitive:

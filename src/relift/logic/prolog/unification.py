@@ -1,6 +1,6 @@
 """Terms at run time, whose variables are cells that can be bound and unbound."""
 
-from itertools import count
+from itertools import count, islice
 from typing import Any, TypeAlias
 
 from relift.logic.terms import Struct, Term, Var
@@ -10,9 +10,19 @@ Live: TypeAlias = Any
 Trail: TypeAlias = "list[Cell]"
 """The cells that have been bound, in order."""
 
+MAX_SIZE = 1_000_000
+"""The most parts in a term, and the most letters in an atom that is made."""
+MAX_ANSWER = 30_000
+"""The most parts in an answer. Python hashes a term by recursion, with no check on its depth."""
+
 _CONSTANTS = frozenset((str, int, float))
-tick = count().__next__
+_clock = count()
+tick = _clock.__next__
 """A clock that counts work: each goal called, variable made and compound term walked over."""
+
+
+def spend(ticks: int) -> None:
+    next(islice(_clock, ticks, ticks), None)
 
 
 class Cell:
@@ -62,36 +72,39 @@ def undo(trail: Trail, size: int) -> None:
 def check_size(size: int) -> None:
     """Count a step of a walk over a term, and stop if the term is cyclic or as good as."""
     tick()
-    if size > 1_000_000:
+    if size > MAX_SIZE:
         raise RecursionError
 
 
 def instantiate(term: Term, cells: dict[Any, Live]) -> Live:
     """A copy of a term in which each variable is its entry of `cells`, or else a new cell."""
-    return _rebuild(term, cells, False)
+    return _rebuild(term, cells, False, tick() + MAX_SIZE)
 
 
 def resolve(term: Live) -> Term:
     """The term that a live one stands for now."""
-    return _rebuild(term, {}, True)
+    return _rebuild(term, {}, True, tick() + MAX_ANSWER)
 
 
-def _rebuild(term: Live, replaced: dict[Any, Live], to_names: bool) -> Live:
+def _rebuild(term: Live, replaced: dict[Any, Live], to_names: bool, deadline: int) -> Live:
     """Loops on the last argument, so that a long list needs no deep recursion."""
     spine = []
     while type(term := walk(term)) is Struct:
+        if tick() > deadline:
+            raise RecursionError
         name, (*first, term) = term
         for place, arg in enumerate(first):
-            if type(arg) not in _CONSTANTS:
-                first[place] = _rebuild(arg, replaced, to_names)
+            if type(arg) is Var and arg in replaced:
+                first[place] = replaced[arg]
+            elif type(arg) not in _CONSTANTS:
+                first[place] = _rebuild(arg, replaced, to_names, deadline)
         spine.append((name, first))
-        check_size(len(spine))
     if type(term) not in _CONSTANTS:
         if term not in replaced:
             replaced[term] = Var(f"_#{len(replaced)}") if to_names else Cell()
         term = replaced[term]
     for name, first in reversed(spine):
-        term = Struct(name, (*first, term))
+        term = tuple.__new__(Struct, (name, (*first, term)))
     return term
 
 
