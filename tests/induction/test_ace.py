@@ -74,6 +74,55 @@ def test_each_form_of_bias_reaches_the_concept(tmp_path, bias):
     assert (learned.tests, learned.cross_validation) == (1, 1)
 
 
+def test_a_root_gives_the_first_test_its_variables(tmp_path):
+    bias = "root((crate(C, K), holds(C, A))). rmode(colour(+I, #))."
+    learned = relift.tree(write(tmp_path, bias, has_red))
+    assert learned.program.splitlines() == [
+        "crate(A, Target) :- holds(A, B), colour(B, red), !, Target = yes.",
+        "crate(_, Target) :- !, Target = no.",
+    ]
+
+
+def test_rules_may_give_the_examples(tmp_path):
+    stem = write(tmp_path, "lookahead(holds(C, I), colour(I, #)).", has_red)
+    expected = relift.tree(stem)
+    data = stem.with_suffix(".kb")
+    data.write_text(data.read_text().replace("crate(", "label("))
+    stem.with_suffix(".bg").write_text("crate(C, K) :- label(C, K).")
+    assert relift.tree(stem) == expected
+
+
+@pytest.mark.parametrize("types", ["", "typed_language(yes). type(has(n)). type(big(n))."])
+def test_the_models_format(tmp_path, types):
+    """The models' names are also items, which no test may confuse."""
+    (tmp_path / "m.s").write_text(f"classes([yes, no]). rmode(has(+-X)). rmode(big(+X)). {types}")
+    (tmp_path / "m.bg").write_text("big(X) :- \\+ small(X), X > 5.")
+    facts = ["yes. has(7).", "no. has(1).", "no. has(7). small(7).", "no."] * 3
+    models = [f"begin(model({n})). {own} end(model({n}))." for n, own in enumerate(facts)]
+    (tmp_path / "m.kb").write_text("\n".join(models))
+    learned = relift.tree(tmp_path / "m")
+    assert learned.training == 1
+    assert learned.program.splitlines()[0] == "class(Target) :- has(B), big(B), !, Target = yes."
+
+
+@pytest.mark.parametrize(("kind", "score"), [("classification", 1), ("regression", 0)])
+def test_alephs_dependent_argument_is_the_target(tmp_path, kind, score):
+    (tmp_path / "t.b").write_text(f"""
+    :- set(tree_type, {kind}), set(dependent, 1), modeh(1, size(-size, +n)).
+    :- modeb(1, odd(+n)), determination(size/2, odd/1).
+    odd(N) :- N mod 2 =:= 1.""")
+    (tmp_path / "t.f").write_text(" ".join(f"size({n % 2 + 3}, {n})." for n in range(12)))
+    learned = relift.tree(tmp_path / "t")
+    assert (learned.tests, learned.training, learned.notes) == (1, score, [])
+    assert learned.program.startswith("size(Target, A) :- odd(A), !, Target = 4")
+
+
+def test_many_open_places_take_no_long_search(tmp_path):
+    places = ", ".join(f"+-I{n}" for n in range(30))
+    bias = f"type(wide({'item, ' * 29}item)). rmode(wide({places}))."
+    assert not relift.tree(write(tmp_path, bias, has_red, f"wide({'a, ' * 29}a).")).tests
+
+
 def test_a_quota_limits_how_often_an_rmode_is_used(tmp_path):
     def red_and_blue(items):
         return "yes" if {colour for _, colour in items} == {"red", "blue"} else "no"
@@ -105,9 +154,9 @@ def test_the_classifier_works_with_scikit_learn(tmp_path):
 
 
 def test_what_is_not_supported_is_named(tmp_path):
-    extra = "multiscore(on). root(crate(A, B)). rmode(gone(+I)). type(gone(item))."
+    extra = "multiscore(on). rmode(gone(+I)). type(gone(item))."
     notes = "\n".join(relift.tree(write(tmp_path, extra, has_red)).notes)
-    assert all(name in notes for name in ("crates.s:6: multiscore(on)", "root(", "gone/1"))
+    assert all(name in notes for name in ("crates.s:6: multiscore(on)", "gone/1"))
 
 
 @pytest.mark.parametrize(
@@ -125,8 +174,13 @@ def test_what_is_not_supported_is_named(tmp_path):
         ("s", SETTINGS + "rmode(holds(+C, -I)", r"crates\.s:6:20: syntax error"),
         ("kb", "holds(1, a).", "no example of crate/2"),
         ("kb", "crate(X, yes). holds(1, a).", r"crates\.kb:1: an example must be a fact"),
-        ("kb", "begin(model(1)).", "only the key format"),
+        ("kb", "begin(model(1)).", r"crates\.kb:1: this model never ends"),
+        ("kb", "begin(model(1)). end(model(2)).", "not the model that began last"),
+        ("kb", "".join(f"crate(1, c{n})." + "\n" for n in range(1001)), "kb:1001: .*more classes"),
+        ("s", SETTINGS + "root(holds(C, I)).", r"crates\.s:6: root takes the predicted atom"),
+        ("s", SETTINGS + f"rmode(holds(+C, [{'a, ' * 5000}a])).", r"crates\.s"),
     ],
+    ids=lambda text: text[-30:],
 )
 def test_bad_files_get_a_message(tmp_path, suffix, text, message):
     stem = write(tmp_path, "", has_red)

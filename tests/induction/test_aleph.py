@@ -59,6 +59,21 @@ def test_the_rule_is_learned_and_written(stem):
         relift.rules(stem, out)
 
 
+def test_the_one_file_of_the_aleph_pack(stem):
+    positives, negatives = (stem.with_suffix(suffix).read_text() for suffix in (".f", ".n"))
+    stem.with_suffix(".pl").write_text(f"""
+    :- use_module(library(aleph)).
+    :- if(current_predicate(use_rendering/1)). :- use_rendering(prolog). :- endif.
+    :- aleph. :- begin_bg. {BACKGROUND} :- end_bg.
+    :- begin_in_pos. {positives} :- end_in_pos. :- begin_in_neg. {negatives} :- end_in_neg.""")
+    assert relift.rules(stem.with_suffix(".pl")) == relift.rules(stem)
+
+
+def test_the_lack_of_negatives_is_named(stem):
+    stem.with_suffix(".n").unlink()
+    assert "no negative example" in relift.rules(stem).notes[0]
+
+
 def test_the_command(stem, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["relift", "rules", f"{stem}.b", "--set", "clauselength=3"])
     with pytest.raises(SystemExit) as stop:
@@ -154,6 +169,7 @@ def test_a_user_cost_becomes_the_score(stem):
         (".b", ":- set(noise, -1).", r"boxes\.b:11: set\(noise, -1\)"),
         (".b", ":- set(clauselength, many).", r"boxes\.b:11: set\(clauselength"),
         (".b", ":- modeb(0, a(+b)).", r"boxes\.b:11: a recall is"),
+        (".b", f":- modeb({10**30}, a(+b)).", r"boxes\.b:11: a recall is"),
         (".b", ":- modeb(1, a(B)).", r"boxes\.b:11: each place"),
         (".b", "holds(B, I) :- holds(B, I).", r"boxes\.b:\d+: in holds/2, the limit of"),
         (".b", "holds(_, _) :- tell(made).", r"boxes\.b:11: in holds/2, tell/1 is not defined"),

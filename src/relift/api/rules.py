@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from relift.errors import ReliftError, check_range
+from relift.errors import ReliftError, check_range, counted
 from relift.files import refuse_to_overwrite, write_atomically
 from relift.induction.aleph.learner import TheoryLearner, coverage
 from relift.induction.aleph.reading import read_problem
@@ -17,6 +17,7 @@ from relift.induction.aleph.validation import (
     read_folds,
     stratified_folds,
 )
+from relift.logic.reader import collection_paused
 from relift.logic.terms import Clause, Key, Term, key_of
 from relift.logic.writer import clause_text, comment, file_text, term_text
 
@@ -42,8 +43,7 @@ class Theory:
 
     @property
     def summary(self) -> str:
-        count = f"{len(self.clauses)} rule{'s' * (len(self.clauses) != 1)}"
-        found = f"{count}; clauses tested: {self.tested:,}"
+        found = f"{counted(len(self.clauses), 'rule')}; clauses tested: {self.tested:,}"
         scores = {
             "Training": self.training,
             "Test": self.test,
@@ -61,6 +61,7 @@ class Theory:
         return file_text("\n\n".join(parts) + "\n")
 
 
+@collection_paused()
 def rules(
     stem: Path | str,
     out: Path | str | None = None,

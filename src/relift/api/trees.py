@@ -7,12 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from relift.arrays import Bools, Floats
-from relift.errors import check_range
+from relift.errors import check_range, counted
 from relift.files import refuse_to_overwrite, write_atomically
 from relift.induction.ace.learner import FittedTree, compile_examples
+from relift.induction.ace.problem import TreeProblem
 from relift.induction.ace.reading import read_tree_problem
 from relift.induction.aleph.validation import stratified_folds
 from relift.induction.trees.candidates import Examples
+from relift.logic.reader import collection_paused
 from relift.logic.terms import Term
 from relift.logic.writer import comment, file_text
 
@@ -37,13 +39,14 @@ class LearnedTree:
         scores = {"Training": self.training, "Cross-validation": self.cross_validation}
         lines = [f"{n}: {self.measure} {s:{style}}" for n, s in scores.items() if s is not None]
         why = "" if self.tests else ": no test that the modes allow improves on a single leaf"
-        return "\n".join([f"A tree of {self.tests} test{'s' * (self.tests != 1)}{why}", *lines])
+        return "\n".join([f"A tree of {counted(self.tests, 'test')}{why}", *lines])
 
     def __str__(self) -> str:
         heading = comment("\n".join([self.summary, *self.notes, "", self.drawing]))
         return file_text(f"{heading}\n\n{self.program}\n")
 
 
+@collection_paused()
 def tree(
     stem: Path | str,
     out: Path | str | None = None,
@@ -61,11 +64,20 @@ def tree(
     if out:
         refuse_to_overwrite(out, overwrite)
     problem = read_tree_problem(stem, settings or {})
-    classes = [] if problem.regression else list(dict.fromkeys(problem.targets))
+    with problem.files.at_work():
+        learned = _learn(problem, folds, seed)
+    if out:
+        write_atomically(out, str(learned))
+    return learned
+
+
+def _learn(problem: TreeProblem, folds: int | None, seed: int) -> LearnedTree:
+    _, _, rows, targets, regression = problem.examples
+    classes = [] if regression else list(dict.fromkeys(targets))
     places = {name: place for place, name in enumerate(classes)}
-    y = np.array([places.get(target, target) for target in problem.targets], np.float64)
+    y = np.array([places.get(target, target) for target in targets], np.float64)
     fold_of = np.empty(0, np.int64) if folds is None else stratified_folds(y, folds, seed)
-    examples = compile_examples(problem, problem.rows)
+    examples = compile_examples(problem, rows)
     fitted = FittedTree.learn(problem, examples, y, classes)
     held_out = np.empty(len(y))
     for fold in range(folds or 0):
@@ -76,7 +88,7 @@ def tree(
     def score(predicted: Floats) -> float:
         return float(np.mean(predicted == y) if classes else np.sqrt(np.mean((predicted - y) ** 2)))
 
-    learned = LearnedTree(
+    return LearnedTree(
         fitted.drawing(),
         fitted.program(),
         len(fitted.tree.leaves) - 1,
@@ -85,9 +97,6 @@ def tree(
         score(held_out) if folds else None,
         list(problem.files.notes),
     )
-    if out:
-        write_atomically(out, str(learned))
-    return learned
 
 
 def _predict(fitted: FittedTree, examples: Examples) -> Floats:

@@ -13,7 +13,7 @@ app = typer.Typer()
 
 @app.command()
 def rules(
-    stem: Annotated[Path, typer.Argument(help="The files STEM.b, STEM.f and STEM.n.")],
+    stem: Annotated[Path, typer.Argument(help="STEM.b, STEM.f and STEM.n, or one .pl file.")],
     out: OutFile = None,
     changes: Annotated[
         list[str] | None,

@@ -25,7 +25,7 @@ def tree(
     seed: Seed = 0,
     overwrite: Overwrite = False,
 ) -> None:
-    """Learn a first-order classification or regression tree from ACE's or Aleph's files."""
+    """Learn a first-order decision tree from ACE's or Aleph's files."""
     settings = parse_changes(changes or [])
     learned = relift.tree(stem, out, settings=settings, folds=folds, seed=seed, overwrite=overwrite)
     print(f"{learned.summary}\nWritten to {out}" if out else str(learned).rstrip())

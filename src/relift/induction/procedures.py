@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import product
+from math import prod
 from typing import NamedTuple
 
 from relift.errors import Location, ReliftError, located
@@ -85,7 +86,7 @@ class Reach(NamedTuple):
     depth: int
 
 
-class Answers:
+class Calls:
     """The interpreter's answers, each worked out once."""
 
     def __init__(self, interpreter: Interpreter, procedures: Sequence[Procedure]) -> None:
@@ -105,12 +106,10 @@ class Answers:
             procedure = self._procedures[index]
             columns = self._inputs[index] + (procedure.columns(CONSTANT) if constants else [])
             given = dict(zip(columns, inputs + constants, strict=True))
-            try:
-                if len(self._found) >= MAX_CALLS:
-                    raise ReliftError(f"{procedure} needs over {MAX_CALLS:,} interpreted calls")
+            if len(self._found) >= MAX_CALLS:
+                raise _too_many_calls(procedure)
+            with located(procedure.where):
                 self._found[key] = self._prove(procedure, given, limit)
-            except ReliftError as error:
-                raise ReliftError(error.cause, error.where or procedure.where) from None
         return self._found[key]
 
     def _prove(self, procedure: Procedure, given: dict[int, Term], limit: int | None) -> list[Row]:
@@ -165,12 +164,14 @@ class Answers:
     def _feeding(self, wanted: Sequence[int]) -> list[int]:
         """Some procedures, and all whose outputs can reach their inputs."""
 
-        def types(index: int, role: str) -> set[str]:
-            return {p.type for p in self._procedures[index].mode.places if p.role == role}
+        makers: dict[str, list[int]] = {}
+        for index, procedure in enumerate(self._procedures):
+            for column in procedure.columns(OUTPUT):
+                makers.setdefault(procedure.mode.places[column].type, []).append(index)
 
         def feeders(index: int) -> list[int]:
-            others = range(len(self._procedures))
-            return [other for other in others if types(other, OUTPUT) & types(index, INPUT)]
+            places = self._procedures[index].mode.places
+            return sorted({i for c in self._inputs[index] for i in makers.get(places[c].type, ())})
 
         return reachable(wanted, feeders)
 
@@ -180,11 +181,9 @@ class Answers:
         for index in used:
             places = self._procedures[index].mode.places
             choices = [terms.get(places[column].type, {}) for column in self._inputs[index]]
-            for number, inputs in enumerate(product(*choices)):
-                if number > MAX_CALLS:
-                    cause = f"{self._procedures[index]} needs over {MAX_CALLS:,} interpreted calls"
-                    raise ReliftError(cause, self._procedures[index].where)
-                yield index, inputs
+            if prod(map(len, choices)) > MAX_CALLS:
+                raise _too_many_calls(self._procedures[index])
+            yield from ((index, inputs) for inputs in product(*choices))
 
     def _add_outputs(self, index: int, rows: list[Row], terms: dict[str, dict[Term, None]]) -> None:
         for column, place in enumerate(self._procedures[index].mode.places):
@@ -192,15 +191,19 @@ class Answers:
                 terms.setdefault(place.type, {}).update({row[column]: None for row in rows})
 
 
+def _too_many_calls(procedure: Procedure) -> ReliftError:
+    return ReliftError(f"{procedure} needs over {MAX_CALLS:,} interpreted calls", procedure.where)
+
+
 def _is_table_call(interpreter: Interpreter, procedure: Procedure) -> bool:
     predicate = interpreter.predicates.get(key_of(procedure.goal))
     nested = [arg for arg in arguments(procedure.goal) if isinstance(arg, Struct)]
-    return predicate is not None and predicate.is_table and not variables(*nested)
+    return bool(predicate and predicate.table) and not variables(*nested)
 
 
 def _is_ground(row: Row, procedure: Procedure) -> bool:
     """An answer that leaves a `#` place open names no constant. An open output is refused."""
     if variables(*(row[column] for column in procedure.columns(OUTPUT))):
-        answer = term_text(procedure.filled(row))[:200]
+        answer = term_text(procedure.filled(row))
         raise ReliftError(f"{procedure} must bind its outputs, but it answers {answer}")
     return not variables(*row)

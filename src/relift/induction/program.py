@@ -12,20 +12,19 @@ import numpy as np
 
 from relift.errors import ReliftError
 from relift.induction.clauses.bottoms import variants
-from relift.induction.procedures import Answers, Procedure, Reach
+from relift.induction.procedures import Calls, Procedure, Reach
 from relift.logic.background import Background
 from relift.logic.goals import BUILT_IN
 from relift.logic.modes import CONSTANT, INPUT, OUTPUT
+from relift.logic.prolog.database import Table
 from relift.logic.prolog.interpreter import Interpreter
 from relift.logic.prolog.translation import INTEGER, PARTS, WHOLE_FLOAT, Procedural, Translator
 from relift.logic.query import Bindings, Pack
 from relift.logic.states import States, World
 from relift.logic.symbols import encode
-from relift.logic.tables import encode_rows
 from relift.logic.terms import (
     Clause,
     Key,
-    Row,
     Struct,
     Term,
     key_of,
@@ -46,29 +45,33 @@ class CompiledProgram:
         self, interpreter: Interpreter, procedures: Sequence[Procedure], reach: Reach
     ) -> None:
         self._reach = reach
+        self._examples = Table(reach.examples, len(reach.types))
         self.procedures = procedures
-        self.answers = Answers(interpreter, procedures)
+        self.answers = Calls(interpreter, procedures)
         self._interpreter = interpreter
         self._rules: dict[Key, list[Clause]] = {}
         self._reads: dict[Key, None] = {}
         self.tabulated = [index for index in range(len(procedures)) if not self._translate(index)]
         """The procedures that the interpreter answers."""
-        known, keys = interpreter.predicates, self._reads
-        tables = {key: known[key].rows for key in keys if key in known}
+        known = interpreter.predicates
+        self._given = {k: table for k in self._reads if k in known and (table := known[k].table)}
+        tables = dict(self._given)
         for index, rows in self.answers.tabulate(self.tabulated, reach).items():
-            tables[f"answers {index}", len(procedures[index].parameters)] = rows
-        tables |= {key: self._about_terms(key, tables) for key in keys if key not in tables}
-        self.blurred = [key for key in tables if key in known and _has_alike_numbers(tables[key])]
-        """The predicates with different numbers that are one value to the engine."""
+            arity = len(procedures[index].parameters)
+            tables[f"answers {index}", arity] = Table(rows, arity)
+        tables |= {key: self._about_terms(key, tables) for key in self._reads if key not in tables}
         self.background = _background(self._rules, tables)
-        facts = {key: encode_rows(rows, key[1]) for key, rows in tables.items()}
-        self.states = States(World(), 1, facts)
+        self.states = States(World(), 1, {key: table.codes for key, table in tables.items()})
 
     @cached_property
     def examples(self) -> Bindings:
         """The examples of the reach, all about the one state."""
-        values = encode_rows(self._reach.examples, len(self._reach.types))[:, 1:]
+        values = self._examples.codes[:, 1:]
         return Bindings.of(np.zeros(len(values), np.int64), values)
+
+    def blurred(self) -> list[Key]:
+        """The predicates with different numbers that are one value to the engine."""
+        return [key for key, table in self._given.items() if _has_alike_numbers(table)]
 
     def goal(self, index: int, args: Sequence[Term], bound: Sequence[bool]) -> Term:
         """The engine's goal for a procedure. Its `+` and `#` places must be bound."""
@@ -125,26 +128,24 @@ class CompiledProgram:
     @cached_property
     def _has_long_lists(self) -> bool:
         """Each tail of a list is a value in the table of parts, so long ones are interpreted."""
-        tables = [p.rows for p in self._interpreter.predicates.values() if p.is_table]
-        terms = chain.from_iterable(chain(self._reach.examples, *tables))
-        return any(len(split_list(t)[0]) > LONG_LIST for t in terms if type(t) is Struct)
+        tables = filter(None, (p.table for p in self._interpreter.predicates.values()))
+        terms = (term for table in (self._examples, *tables) for term in table.terms(Struct))
+        return any(len(split_list(term)[0]) > LONG_LIST for term in terms)
 
-    def _about_terms(self, key: Key, tables: dict[Key, list[Row]]) -> list[Row]:
+    def _about_terms(self, key: Key, tables: dict[Key, Table]) -> Table:
         """A table of how the data's terms are built, or of how its numbers are written."""
         goals = [goal for rule in chain(*self._rules.values()) for goal in rule.body]
-        stated = [part for goal in goals for part in subterms(goal) if not variables(part)]
-        rows = chain(self._reach.examples, [stated], *tables.values())
-        kind = {INTEGER: int, WHOLE_FLOAT: float}.get(key, Struct)
-        terms = [term for row in rows for term in row if type(term) in (kind, Struct)]
-        found: dict[Row, None] = {}
-        for term in terms:
-            if not isinstance(term, Struct):
-                found[term,] = None
-                continue
-            terms += [arg for arg in term.args if type(arg) in (kind, Struct)]
-            if (PARTS + term.name, 1 + len(term.args)) == key:
-                found[term, *term.args] = None
-        return list(found)
+        stated = [(part,) for goal in goals for part in subterms(goal) if not variables(part)]
+        sources = [self._examples, Table(stated, 1), *tables.values()]
+        compounds = {id(term): term for table in sources for term in table.terms(Struct)}
+        parts = [part for term in compounds.values() for part in subterms(term)]
+        if kind := {INTEGER: int, WHOLE_FLOAT: float}.get(key):
+            numbers = [number for table in sources for number in table.terms(kind)]
+            numbers += [part for part in parts if type(part) is kind]
+            return Table([(number,) for number in dict.fromkeys(numbers)], 1)
+        shape = key[0].removeprefix(PARTS), key[1] - 1
+        found = {part: None for part in parts if type(part) is Struct and key_of(part) == shape}
+        return Table([(part, *part.args) for part in found], key[1])
 
 
 def _name(index: int, bound: Sequence[bool]) -> str:
@@ -155,9 +156,9 @@ def _background(rules: dict[Key, list[Clause]], tables: Iterable[Key]) -> Backgr
     return Background(tuple(chain(*rules.values())), frozenset(tables), unfolded=frozenset(rules))
 
 
-def _has_alike_numbers(rows: Sequence[Row]) -> bool:
-    for column in zip(*rows, strict=True):
-        if int in set(map(type, column)):
+def _has_alike_numbers(table: Table) -> bool:
+    for column, kinds in zip(table.columns, table.kinds, strict=True):
+        if int in kinds:
             typed = set(zip(map(type, column), column, strict=True))
             numbers = [number for kind, number in typed if kind in (int, float)]
             if len(set(map(encode, numbers))) < len(numbers):

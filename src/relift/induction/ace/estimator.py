@@ -11,9 +11,10 @@ from relift.arrays import Floats, Ints
 from relift.errors import ReliftError
 from relift.estimator import Classifier, Estimator, Regressor
 from relift.induction.ace.learner import FittedTree, compile_examples
-from relift.induction.ace.reading import TreeProblem, read_tree_problem
-from relift.logic.reader import read_term
-from relift.logic.terms import Row, Term, arguments, key_of, make, variables
+from relift.induction.ace.problem import Labelled
+from relift.induction.ace.reading import read_tree_problem
+from relift.induction.aleph.reading import read_atoms
+from relift.logic.terms import Row, Term, arguments, key_of, make
 from relift.logic.writer import term_text
 
 
@@ -24,22 +25,22 @@ class _TreeEstimator(Estimator):
 
     def examples(self) -> tuple[list[str], Any]:
         """`X` and `y` as the files give them."""
-        problem = read_tree_problem(self.stem, self.settings or {})
-        name = key_of(problem.atom)[0]
-        y = [term_text(t) if isinstance(t, tuple) else t for t in problem.targets]
-        return [term_text(make(name, *row)) for row in problem.rows], np.array(y)
+        atom, _, rows, targets, _ = read_tree_problem(self.stem, self.settings or {}).examples
+        y = [term_text(target) if isinstance(target, tuple) else target for target in targets]
+        return [term_text(make(key_of(atom)[0], *row)) for row in rows], np.array(y)
 
     def _fit(self, X: Iterable[str], y: Ints | Floats, classes: Sequence[Term]) -> None:
         problem = read_tree_problem(self.stem, self.settings or {})
-        rows = _rows(X, problem)
+        rows = _rows(X, problem.examples)
         if not rows or y.shape != (len(rows),):
             raise ReliftError("expected some examples, and a target for each")
-        self._fitted = FittedTree.learn(problem, compile_examples(problem, rows), y, classes)
-        self.tree_ = self._fitted.drawing()
+        with problem.files.at_work():
+            self._fitted = FittedTree.learn(problem, compile_examples(problem, rows), y, classes)
+            self.tree_ = self._fitted.drawing()
 
     def _values(self, X: Iterable[str]) -> Floats:
         self.check_fitted()
-        return self._fitted.values(_rows(X, self._fitted.problem))
+        return self._fitted.values(_rows(X, self._fitted.problem.examples))
 
 
 @dataclass(eq=False)
@@ -78,10 +79,8 @@ class TreeRegressor(_TreeEstimator, Regressor):
         return self._values(X)[:, 0]
 
 
-def _rows(X: Iterable[str], problem: TreeProblem) -> list[Row]:
-    shape = make(key_of(problem.atom)[0], *problem.head)
-    atoms = [read_term(str(text), f"X[{index}]") for index, text in enumerate(np.ravel(list(X)))]
-    for atom in atoms:
-        if key_of(atom) != key_of(shape) or variables(atom):
-            raise ReliftError(f"expected {term_text(shape)} with constants, not {term_text(atom)}")
+def _rows(X: Iterable[str], like: Labelled) -> list[Row]:
+    shape, atoms = make(key_of(like.atom)[0], *like.head), read_atoms(X)
+    if atoms and key_of(atoms[0]) != key_of(shape):
+        raise ReliftError(f"expected {term_text(shape)} with constants, not {term_text(atoms[0])}")
     return [arguments(atom) for atom in atoms]

@@ -2,31 +2,30 @@
 
 import operator
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from relift.arrays import Floats, Ints
-from relift.induction.ace.reading import TreeProblem
+from relift.induction.ace.models import unkeyed
+from relift.induction.ace.problem import TARGET, TreeProblem
 from relift.induction.procedures import Reach
 from relift.induction.program import CompiledProgram
 from relift.induction.trees.candidates import Examples
 from relift.induction.trees.language import TreeLanguage
 from relift.induction.trees.tilde import learn_classifier, learn_regressor
 from relift.induction.trees.tree import Node, Tree
-from relift.logic.terms import Clause, Row, Term, conjunction, make
-from relift.logic.writer import clause_text, term_text
+from relift.logic.terms import Clause, Row, Term, conjunction, make, variables
+from relift.logic.writer import clause_text, goals_text, term_text
 
 
 def compile_examples(problem: TreeProblem, rows: Sequence[Row]) -> Examples:
-    settings = problem.settings
-    reach = Reach(list(problem.head.values()), rows, settings.max_variables + 1)
-    with problem.files.at_work():
-        program = CompiledProgram(problem.files.interpreter, problem.procedures, reach)
-        background, given = program.under_own_names(), program.examples
+    settings, head = problem.settings, problem.examples.head
+    reach = Reach(list(head.values()), rows, settings.max_variables + 1)
+    program = CompiledProgram(problem.files.interpreter, problem.procedures, reach)
     limits = settings.lookahead, settings.max_variables
-    language = TreeLanguage(background, problem.patterns, operator.eq, *limits)
-    return Examples(language, problem.head, program.states, given)
+    language = TreeLanguage(program.under_own_names(), problem.patterns, operator.eq, *limits)
+    return Examples(language, head, program.states, program.examples, problem.root)
 
 
 @dataclass(frozen=True)
@@ -57,29 +56,41 @@ class FittedTree:
             right = f"{leaf.value.max() * leaf.weight:.0f}/" if self.classes else ""
             return f"{term_text(self._prediction(leaf))} [{right}{leaf.weight:.0f}]"
 
-        return f"{term_text(self.problem.atom)}\n{self.tree.text(describe)}"
+        root = self.tree.root.copy()
+        for node in root.walk():
+            node.test = tuple(map(self._written, node.test))
+        known = [literal for group in self.problem.root for literal in group.literals]
+        heading = goals_text(list(map(self._written, [self.problem.examples.atom, *known])))
+        return f"{heading}\n{replace(self.tree, root=root).text(describe)}"
 
     def program(self) -> str:
         """A clause for each leaf. The cuts stand for the no branches."""
-        atom, target, clauses = self.problem.atom, self.problem.target, []
+        atom, clauses = self._written(self.problem.examples.atom), []
         for path, leaf in self.tree.paths():
-            body = [literal for node, passed in path if passed for literal in node.test]
-            if target is None:
-                clause = Clause(atom, (*body, "!", *["fail"] * (self._prediction(leaf) == "false")))
-            else:
-                clause = Clause(atom, (*body, "!", make("=", target, self._prediction(leaf))))
-            clauses.append(clause_text(clause))
+            tests = [literal for node, passed in path if passed for literal in node.test]
+            body = [*map(self._written, [*self._linked(tests), *tests]), "!"]
+            if TARGET in variables(atom):
+                body.append(make("=", TARGET, self._prediction(leaf)))
+            elif self._prediction(leaf) == "false":
+                body.append("fail")
+            clauses.append(clause_text(Clause(atom, tuple(body))))
         return "\n".join(clauses)
 
+    def _linked(self, tests: Sequence[Term]) -> list[Term]:
+        """The goals of the root that some tests rely on."""
+        groups = (g for g in self.problem.root if set(g.variables) & set(variables(*tests)))
+        return [literal for group in groups for literal in group.literals]
+
+    def _written(self, term: Term) -> Term:
+        return unkeyed(term, self.tree.head[0]) if self.problem.in_models else term
+
     def _prediction(self, leaf: Node) -> Term:
-        return (
-            self.classes[int(leaf.value.argmax())]
-            if self.classes
-            else float(f"{leaf.value[0]:.6g}")
-        )
+        if self.classes:
+            return self.classes[int(leaf.value.argmax())]
+        return float(f"{leaf.value[0]:.6g}")
 
     def _leaf(self, row: Row) -> Node:
-        node, given = self.tree.root, dict(zip(self.problem.head, row, strict=True))
+        node, given = self.tree.root, dict(zip(self.tree.head, row, strict=True))
         interpreter = self.problem.files.interpreter
         while node.children:
             holds = interpreter.answers(conjunction(node.question), "true", 1, given)

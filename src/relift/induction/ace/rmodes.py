@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice, product
+from itertools import product
 
 from relift.errors import ReliftError
+from relift.induction.ace.models import MODEL, MODEL_TYPE
 from relift.induction.procedures import Procedure
-from relift.induction.trees.language import FRESH, MAX_TESTS, Pattern, Slot
+from relift.induction.trees.language import FRESH, Pattern, Slot, within_limit
 from relift.logic.goals import NEGATIONS
 from relift.logic.modes import CONSTANT, INPUT, OUTPUT, Mode, Place
 from relift.logic.operators import INFIX
@@ -35,8 +36,8 @@ _ORDERINGS = ("<", ">", "=<", ">=")
 class _Opened:
     """What the marks on a conjunction's arguments say about its variables."""
 
-    roles: dict[Var, str] = field(default_factory=dict)
-    types: dict[Var, str] = field(default_factory=dict)
+    roles: dict[Var, str] = field(default_factory=lambda: {MODEL: INPUT})
+    types: dict[Var, str] = field(default_factory=lambda: {MODEL: MODEL_TYPE})
     values: dict[Var, list[Term]] = field(default_factory=dict)
 
     def open(self, term: Term) -> Term:
@@ -68,7 +69,8 @@ class Bias:
     """The `type` declarations, or None if the language is not typed."""
     lookaheads: Sequence[tuple[Term, Term]]
     max_lookahead: int
-    note: Callable[[str], None]
+    note: Callable[[str], object] = str
+    """Is told what an rmode asks for that is not done."""
 
     def patterns(self, rmode: Term) -> list[Pattern]:
         limit, declared = _without_limit(rmode)
@@ -81,10 +83,7 @@ class Bias:
             for filled in _with_values(longer, opened.values)
             for slots in self._slots(filled, opened)
         )
-        patterns = list(islice(found, MAX_TESTS + 1))
-        if len(patterns) > MAX_TESTS:
-            raise ReliftError(f"this gives more than the limit of {MAX_TESTS:,} tests")
-        return patterns
+        return within_limit(found)
 
     def _without_generators(self, term: Term, opened: _Opened) -> Term:
         """Read `#(A*B*C: Generator, Conjunction)`, where the generator gives constants for C."""
@@ -106,21 +105,26 @@ class Bias:
         yield literals
         for trigger, addition in self.lookaheads if depth else ():
             wanted = conjuncts(trigger)
-            if (
-                names := matched(Struct("", wanted), Struct("", literals[-len(wanted) :]))
-            ) is not None:
-                own = {v: Var(f"_#L{len(literals)}{v.name}") for v in variables(addition)}
+            names = matched(Struct("", wanted), Struct("", literals[-len(wanted) :]))
+            if names is not None:
+                new = (variable for variable in variables(addition) if variable != MODEL)
+                own = {variable: Var(f"_#L{len(literals)}{variable.name}") for variable in new}
                 more = tuple(map(opened.open, conjuncts(substitute(addition, own | names))))
                 yield from self._looking_ahead((*literals, *more), opened, depth - 1)
 
     def _slots(self, literals: tuple[Term, ...], opened: _Opened) -> Iterator[tuple[Slot, ...]]:
         """The variables with their roles, for each way in which the types can be assigned."""
-        wanted = variables(*literals)
-        for choices in product(*(self._typings(literal, opened) for literal in literals)):
-            pairs = {pair: None for choice in choices for pair in choice}
-            if len(types := dict(list(pairs))) == len(pairs):
-                types = opened.types | types
-                yield tuple(Slot(v, opened.roles[v], types.get(v, UNTYPED)) for v in wanted)
+        assignments: list[dict[Var, str]] = [{}]
+        for literal in literals:
+            pairs = product(assignments, self._typings(literal, opened))
+            longer = (({**old, **dict(new)}, [*old.items(), *new]) for old, new in pairs)
+            agreeing = (types for types, stated in longer if types.items() >= set(stated))
+            assignments = within_limit(agreeing)
+        for assignment in assignments:
+            types = opened.types | assignment
+            yield tuple(
+                Slot(v, opened.roles[v], types.get(v, UNTYPED)) for v in variables(*literals)
+            )
 
     def _typings(self, literal: Term, opened: _Opened) -> list[list[tuple[Var, str]]]:
         key, args = key_of(literal), arguments(literal)
@@ -132,11 +136,11 @@ class Bias:
         if not declared and key[0] not in INFIX:
             raise ReliftError(f"the language is typed, but {key_text(key)} has no type(...)")
         known = {t: None for term in self.types for t in arguments(term) if isinstance(t, str)}
-        return [
+        return within_limit(
             [(a, str(t)) for a, t in zip(args, arguments(typed), strict=True) if isinstance(a, Var)]
             for term in declared or [Struct(key[0], (Var("T"),) * key[1])]
             for (typed,) in _with_values((term,), dict.fromkeys(variables(term), tuple(known)))
-        ]
+        )
 
 
 def procedures_of(pattern: Pattern) -> Iterator[Procedure]:

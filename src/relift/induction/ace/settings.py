@@ -27,12 +27,19 @@ _WORDS: dict[str, dict[Term, object]] = {
     "tilde_maxdepth": {"inf": 10**6},
 }
 _NO_EFFECT = (
-    *("talking", "use_packs", "resume", "output_options", "report_timings", "classes"),
-    *("minfreq", "query_batch_size", "load_package", "execute"),
+    *(
+        "load",
+        "talking",
+        "use_packs",
+        "resume",
+        "output_options",
+        "report_timings",
+        "write_predictions",
+    ),
+    *("minfreq", "query_batch_size", "load_package", "execute", "tilde_rst_optimization"),
 )
 """These change what ACE prints or how fast it is, or belong to its other learners."""
 _AS_HERE: dict[str, Term] = {
-    "load": "key",
     "sampling_strategy": "none",
     "discretization": "none",
     "stopping_criterion": "mincases",

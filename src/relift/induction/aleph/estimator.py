@@ -11,9 +11,8 @@ from relift.arrays import Bools, Floats
 from relift.errors import ReliftError
 from relift.estimator import Classifier
 from relift.induction.aleph.learner import TheoryLearner, coverage
-from relift.induction.aleph.reading import read_problem
-from relift.logic.reader import read_term
-from relift.logic.terms import Term, variables
+from relift.induction.aleph.reading import read_atoms, read_problem
+from relift.logic.terms import Term
 from relift.logic.writer import clause_text, term_text
 
 
@@ -34,7 +33,7 @@ class RuleClassifier(Classifier):
         return list(map(term_text, atoms)), labels
 
     def fit(self, X: Iterable[str], y: Any) -> Self:
-        atoms, classes = _atoms(X), np.unique(y)
+        atoms, classes = read_atoms(X), np.unique(y)
         if len(classes) != 2 or np.shape(y) != (len(atoms),):
             raise ReliftError("expected a label for each atom, and two different labels in all")
         problem, labels = read_problem(self.background), np.asarray(y) == classes[1]
@@ -62,13 +61,6 @@ class RuleClassifier(Classifier):
 
     def _covered(self, X: Iterable[str]) -> Bools:
         self.check_fitted()
-        atoms = _atoms(X)
+        atoms = read_atoms(X)
         with self._problem.at_work():
             return coverage(self._problem, self._clauses, atoms)
-
-
-def _atoms(X: Iterable[str]) -> list[Term]:
-    atoms = [read_term(str(text), f"X[{index}]") for index, text in enumerate(np.ravel(list(X)))]
-    for atom in filter(variables, atoms):
-        raise ReliftError(f"an example has no variables, but {term_text(atom)} does")
-    return atoms

@@ -17,16 +17,7 @@ from relift.induction.program import CompiledProgram
 from relift.logic.modes import INPUT, Mode, Place
 from relift.logic.names import variable_for
 from relift.logic.query import Pack
-from relift.logic.terms import (
-    Clause,
-    Row,
-    Term,
-    Var,
-    conjunction,
-    key_of,
-    key_text,
-    make,
-)
+from relift.logic.terms import Clause, Row, Term, Var, conjunction, key_of, key_text, make
 from relift.logic.vocabulary import Vocabulary
 
 
@@ -62,6 +53,8 @@ class TheoryLearner:
     ) -> None:
         if not labels.any():
             raise ReliftError("there is no positive example to learn from", problem.where)
+        if labels.all():
+            problem.note("there is no negative example, so no rule is too general", problem.where)
         self.problem, self.atoms, self.labels = problem, atoms, labels
         self.head = problem.head(atoms[0])
         chosen = search_settings(problem, settings)
@@ -71,11 +64,9 @@ class TheoryLearner:
         program = CompiledProgram(
             problem.interpreter, procedures, Reach(types, rows, chosen.literals)
         )
-        for key in program.blurred:
-            cause = "has numbers, such as 1 and 1.0, that count as one value here"
-            problem.note(
-                f"{key_text(key)} {cause}", problem.interpreter.predicates[key].clauses[0].where
-            )
+        for key in program.blurred():
+            cause = f"{key_text(key)} has numbers, such as 1 and 1.0, that count as one value here"
+            problem.note(cause, problem.interpreter.predicates[key].clauses[0].where)
         self.search = ClauseSearch(ProgramLanguage(program, self.head, rows), chosen)
 
     def theory(self, training: Bools, seed: int) -> list[Clause]:

@@ -1,8 +1,11 @@
-"""Aleph's three files: the background in `.b`, the positives in `.f`, the negatives in `.n`."""
+"""Aleph's files: the background in `.b`, the positives in `.f`, and the negatives in `.n`.
+
+SWI-Prolog's Aleph pack has all three in one `.pl` file.
+"""
 
 import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,7 +20,7 @@ from relift.induction.procedures import Procedure
 from relift.logic.modes import parse_key
 from relift.logic.operators import SHAPES, Operators
 from relift.logic.prolog.interpreter import Interpreter
-from relift.logic.reader import collection_paused, stream_clauses
+from relift.logic.reader import collection_paused, read_term, stream_clauses
 from relift.logic.terms import (
     CONS,
     Clause,
@@ -33,9 +36,15 @@ from relift.logic.terms import (
     variables,
 )
 from relift.logic.writer import term_text
+from relift.settings import MAX_NUMBER
 
 MAX_CONSULT_DEPTH = 50
-_HARMLESS = ("style_check", "set_prolog_flag", "discontiguous", "multifile", "encoding")
+_HARMLESS = (
+    *("style_check", "set_prolog_flag", "discontiguous", "multifile", "encoding", "endif"),
+    *("aleph", "aleph_read_all", "begin_bg", "end_bg", "use_rendering"),
+)
+_IN_A_NOTEBOOK = read_term("if(current_predicate(use_rendering/1))")
+_SECTIONS = {"begin_in_pos": ".f", "begin_in_neg": ".n", "end_in_pos": "", "end_in_neg": ""}
 _UNUSED = {
     ("prune", 1): "prune/1 does not prune the search",
     ("refine", 2): "refine/2 does not steer the search",
@@ -55,6 +64,8 @@ class Problem:
 
     where: Location
     clauses: list[Clause] = field(default_factory=list)
+    sections: dict[str, list[Clause]] = field(default_factory=dict)
+    """The examples in a `.pl` file, by the suffix that a file of their own would have."""
     dynamic: list[Key] = field(default_factory=list)
     heads: list[Procedure] = field(default_factory=list)
     bodies: list[Procedure] = field(default_factory=list)
@@ -94,43 +105,57 @@ class Problem:
 
     def procedures(self, target: Key) -> list[Procedure]:
         """The body modes that the determinations allow for a target, in their order."""
-        usable = []
-        for key in dict.fromkeys(body for head, body in self.determinations if head == target):
-            for procedure in self.bodies:
-                if key_of(procedure.goal) != key:
-                    continue
-                if key == target:
-                    cause = f"recursive rules are not learned, so {procedure} is left out"
-                    self.note(cause, procedure.where)
-                elif not self.interpreter.knows(key):
-                    cause = f"{key_text(key)} is not defined, so its mode is left out"
-                    self.note(cause, procedure.where)
-                else:
-                    usable.append(procedure)
-        return usable
-
-    def examples(self, stem: Path | str) -> tuple[list[Term], Bools]:
-        """The atoms of `STEM.f` and then `STEM.n`, and whether each is positive."""
-        positives = self.atoms(with_suffix(stem, ".f"))
-        atoms = positives + self.atoms(with_suffix(stem, ".n"), positives[:1])
-        return atoms, np.arange(len(atoms)) < len(positives)
+        allowed: dict[Key, list[Procedure]] = {b: [] for h, b in self.determinations if h == target}
+        for procedure in self.bodies:
+            if (key := key_of(procedure.goal)) not in allowed:
+                continue
+            if key == target:
+                cause = f"recursive rules are not learned, so {procedure} is left out"
+                self.note(cause, procedure.where)
+            elif not self.interpreter.knows(key):
+                cause = f"{key_text(key)} is not defined, so its mode is left out"
+                self.note(cause, procedure.where)
+            else:
+                allowed[key].append(procedure)
+        return [procedure for procedures in allowed.values() for procedure in procedures]
 
     @collection_paused()
-    def atoms(self, path: Path, like: Sequence[Term] = ()) -> list[Term]:
-        """A file's examples, which must all be of one predicate: that of any that they are like."""
-        atoms = list(like)
-        for clause in stream_clauses(read_text(path), str(path), self.operators):
-            # Progol writes a negative as `:- atom`.
-            denied = None if path.suffix == ".f" else directive(clause)
-            atoms.append(atom := denied or clause.head)
-            with located(clause.where):
-                if clause.body or directive(Clause(atom)) or variables(atom):
-                    raise ReliftError("an example must be a fact with no variables")
-                if key_of(atom) != key_of(atoms[0]):
-                    raise ReliftError(
-                        f"the examples before this are of {key_text(key_of(atoms[0]))}"
-                    )
-        return atoms[len(like) :]
+    def examples(self, stem: Path | str) -> tuple[list[Term], Bools]:
+        """The positive atoms and then any negative ones, and whether each is positive."""
+        if str(stem).endswith(".pl"):
+            sections = (
+                self if Path(stem) == Path(self.where.file) else read_problem(stem)
+            ).sections
+            positives, negatives = sections.get(".f", []), sections.get(".n", [])
+        else:
+            positives, path = self.read(with_suffix(stem, ".f")), with_suffix(stem, ".n")
+            negatives = self.read(path) if os.path.lexists(path) else []
+        atoms = atoms_of([*positives, *negatives])
+        return atoms, np.arange(len(atoms)) < len(positives)
+
+    def read(self, path: Path) -> list[Clause]:
+        """A file of examples. Progol writes a negative one as `:- atom`."""
+        clauses = stream_clauses(read_text(path), str(path), self.operators)
+        if path.suffix == ".f":
+            return list(clauses)
+        return [c._replace(head=atom) if (atom := directive(c)) else c for c in clauses]
+
+
+def atoms_of(examples: Sequence[Clause]) -> list[Term]:
+    """The atoms of some examples, which must all be of one predicate."""
+    for clause in examples:
+        with located(clause.where):
+            if clause.body or directive(clause) or variables(clause.head):
+                raise ReliftError("an example must be a fact with no variables")
+            if key_of(clause.head) != (first := key_of(examples[0].head)):
+                raise ReliftError(f"the examples before this are of {key_text(first)}")
+    return [clause.head for clause in examples]
+
+
+def read_atoms(texts: Iterable[str]) -> list[Term]:
+    """The examples that an estimator is given as `X`."""
+    places = ((str(text), f"X[{index}]") for index, text in enumerate(np.ravel(list(texts))))
+    return atoms_of([Clause(read_term(text, name), (), Location(name)) for text, name in places])
 
 
 def with_suffix(stem: Path | str, suffix: str) -> Path:
@@ -141,7 +166,7 @@ def with_suffix(stem: Path | str, suffix: str) -> Path:
 
 @collection_paused()
 def read_problem(stem: Path | str) -> Problem:
-    path = with_suffix(stem, ".b")
+    path = Path(stem) if str(stem).endswith(".pl") else with_suffix(stem, ".b")
     problem = Problem(Location(str(path)))
     Consulter(problem).consult(path, 0)
     problem.interpreter = Interpreter(problem.clauses, problem.dynamic)
@@ -162,6 +187,7 @@ class Consulter:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.consulted: set[Path] = set()
+        self._section = problem.clauses
 
     def consult(self, path: Path, depth: int) -> None:
         if depth > MAX_CONSULT_DEPTH:
@@ -172,7 +198,7 @@ class Consulter:
         self.consulted.add(path.resolve())
         for clause in stream_clauses(text, str(path), self.problem.operators):
             if (goals := directive(clause)) is None:
-                self.problem.clauses.append(clause)
+                self._section.append(clause)
                 continue
             with located(clause.where):
                 for goal in conjuncts(goals):
@@ -184,10 +210,9 @@ class Consulter:
         problem = self.problem
         match goal:
             case Struct("modeh" | "modeb" | "mode" as kind, (recall, declared)):
-                if recall != "*" and not (isinstance(recall, int) and recall > 0):
-                    raise ReliftError(
-                        f"a recall is * or a positive integer, not {term_text(recall)}"
-                    )
+                if recall != "*" and not (isinstance(recall, int) and 0 < recall <= MAX_NUMBER):
+                    cause = f"a recall is * or a whole number from 1 to {MAX_NUMBER:,}"
+                    raise ReliftError(f"{cause}, not {term_text(recall)}")
                 procedure = Procedure.parse(
                     declared, recall if isinstance(recall, int) else None, where
                 )
@@ -212,8 +237,13 @@ class Consulter:
                 return _listed(names)
             case Struct(name, _) if name == CONS:
                 return _listed(goal)
-            case _ if key_of(goal)[0] not in _HARMLESS:
-                problem.note(f"the directive {term_text(goal)[:200]} is not run", where)
+            case str(name) if name in _SECTIONS:
+                suffix = _SECTIONS[name]
+                self._section = (
+                    problem.sections.setdefault(suffix, []) if suffix else problem.clauses
+                )
+            case _ if key_of(goal)[0] not in _HARMLESS and goal != _IN_A_NOTEBOOK:
+                problem.note(f"the directive {term_text(goal)} is not run", where)
         return []
 
 

@@ -66,7 +66,9 @@ def search_settings(problem: Problem, overrides: Mapping[str, Term]) -> SearchSe
         if (name, value) == ("evalfn", "user"):
             converted = _cost_formula(problem)
             text += ", with a cost/3 that is not one ratio of sums of P, N and L,"
-        if name not in _FIELDS:
+        if name == "tree_type":
+            problem.note(f"{text} is for a tree, which `relift tree` learns", where)
+        elif name not in _FIELDS:
             if name not in _COSMETIC and _AS_HERE.get(name) != value:
                 problem.note(f"{text} is not supported, and has no effect", where)
         elif name in _CHOICES and converted is None:
@@ -80,7 +82,9 @@ def search_settings(problem: Problem, overrides: Mapping[str, Term]) -> SearchSe
                 SearchSettings(**{_FIELDS[name]: converted})
             except ValidationError as error:
                 cause = "a clause has 2 to 61 literals" if name == "clauselength" else ""
-                raise ReliftError(f"{text}: {cause or error.errors()[0]['msg']}", where) from None
+                raise ReliftError(
+                    f"{text}: {cause or error.errors()[0]['msg'].lower()}", where
+                ) from None
             fields[_FIELDS[name]] = converted
     return SearchSettings(**fields)
 

@@ -9,7 +9,7 @@ import numpy as np
 from relift.arrays import Bools, Floats, Ints
 from relift.errors import Location, ReliftError
 from relift.induction.aleph.learner import TheoryLearner, coverage
-from relift.induction.aleph.reading import Problem
+from relift.induction.aleph.reading import Problem, atoms_of
 from relift.induction.clauses.rulesets import gleaner_votes
 from relift.logic.terms import Term
 from relift.logic.writer import term_text
@@ -67,7 +67,7 @@ def read_folds(problem: Problem, folder: Path, atoms: Sequence[Term]) -> Ints:
         waiting.setdefault(atom, []).append(index)
     folds = np.full(len(atoms), -1)
     for path in paths:
-        for atom in problem.atoms(path):
+        for atom in atoms_of(problem.read(path)):
             if not waiting.get(atom):
                 cause = f"{term_text(atom)} is in two folds, or not among the examples"
                 raise ReliftError(cause, Location(str(path)))

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from relift.arrays import Bools, Floats, Ints
+from relift.errors import ReliftError
 from relift.induction.trees.language import Template, TreeLanguage, numbered
 from relift.logic.names import fresh_variables
 from relift.logic.query import Bindings
@@ -25,6 +26,16 @@ MAX_BINDINGS = 2_000_000
 """A group is not built on if it has more bindings than this, shared evenly among the examples."""
 MIN_BINDINGS = 64
 """One example's share is never less than this."""
+MAX_ANSWERS = 500_000_000
+"""The most examples times tests in one node."""
+
+
+class Group(NamedTuple):
+    """Literals that are linked by variables other than the head's."""
+
+    literals: tuple[Term, ...]
+    variables: tuple[Var, ...]
+    types: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -36,6 +47,8 @@ class Examples:
     """The type of each variable, in the order of the bindings' columns."""
     states: States
     bindings: Bindings
+    root: tuple[Group, ...] = ()
+    """What is known before a tree's first test."""
 
     def __len__(self) -> int:
         return len(self.bindings.states)
@@ -48,14 +61,6 @@ class Examples:
         return self.language.query(body, tuple(self.head)).holds(self.states, self.bindings)
 
 
-class Group(NamedTuple):
-    """Literals that are linked by variables other than the head's."""
-
-    literals: tuple[Term, ...]
-    variables: tuple[Var, ...]
-    types: tuple[str, ...]
-
-
 class Candidate(NamedTuple):
     template: Template
     constants: tuple[float, ...] = ()
@@ -64,14 +69,15 @@ class Candidate(NamedTuple):
 
 
 class Answers(NamedTuple):
-    """A row for each example, and a column for each candidate that uses all of some groups."""
+    """What the candidates that use all of some groups say about each example."""
 
     groups: tuple[Group, ...]
     tests: list[Candidate]
     holds: Bools
+    """For each example (rows) and test."""
     measures: list[Candidate]
     values: Floats
-    """The greatest value that sign times measure takes, or minus infinity if it has none."""
+    """For each measure (rows) and example: the most that sign times it is, or minus infinity."""
 
 
 class Scope(NamedTuple):
@@ -120,7 +126,8 @@ def answer(examples: Examples, groups: tuple[Group, ...]) -> Answers:
     has_tests = found.plain or found.measured or found.with_constants
     given = _bindings(examples, _merged(groups)) if has_tests else None
     if given is None:
-        return Answers(groups, [], np.empty((size, 0), np.bool_), [], np.empty((size, 0)))
+        return Answers(groups, [], np.empty((size, 0), np.bool_), [], np.empty((0, size)))
+    _check_size(size, len(found.plain) + len(found.measured))
     tests, holds = list(map(Candidate, found.plain)), [found.plain_pack.table(states, given)]
     summary = found.measured_pack.summary(states, given)
     measures = list(map(Candidate, found.measured))
@@ -130,6 +137,7 @@ def answer(examples: Examples, groups: tuple[Group, ...]) -> Answers:
         constants, columns = _distinct(solved.values[:, : len(template.constants)])
         candidates = [Candidate(template, tuple(row)) for row in constants.tolist()]
         shape = size, len(candidates)
+        _check_size(size, len(tests) + len(measures) + len(candidates))
         if template.measure is None:
             tests += candidates
             holds.append(np.zeros(shape, np.bool_))
@@ -142,11 +150,19 @@ def answer(examples: Examples, groups: tuple[Group, ...]) -> Answers:
             greatest.append(np.full(shape, -np.inf))
             np.minimum.at(least[-1], cells, values)
             np.maximum.at(greatest[-1], cells, values)
-    low, high = np.hstack(least), np.hstack(greatest)
-    two_sided = np.flatnonzero((low != high).any(axis=0))
-    measures += [measures[column]._replace(sign=-1) for column in two_sided]
-    signed = np.ascontiguousarray(np.hstack([high, -low[:, two_sided]]))
+    low, high = (np.concatenate([part.T for part in parts]) for parts in (least, greatest))
+    two_sided = np.flatnonzero((low != high).any(axis=1))
+    measures += [measures[row]._replace(sign=-1) for row in two_sided]
+    signed = np.ascontiguousarray(np.concatenate([high, -low[two_sided]]))
     return Answers(groups, tests, np.hstack(holds), measures, signed)
+
+
+def _check_size(examples: int, tests: int) -> None:
+    if examples * tests > MAX_ANSWERS:
+        cause = (
+            f"{tests:,} tests of {examples:,} examples pass the limit of {MAX_ANSWERS:,} answers"
+        )
+        raise ReliftError(f"{cause}; does a # place have a constant for each example?")
 
 
 def _bindings(examples: Examples, group: Group) -> Bindings | None:

@@ -10,12 +10,13 @@ import numpy as np
 
 from relift.arrays import Bools, Floats, Ints
 from relift.jit import kernel, lean_kernel
-from relift.logic.machine import Program, Scene, prove
+from relift.logic.machine import Program, Scene, load_inputs, prove
 
 COUNT, WEIGHT, SUM, SQUARES = range(4)
 FIRST_CLASS = 2
 GAIN, GAIN_RATIO, VARIANCE = range(3)
 QUESTION, YES, NO = range(3)
+ROW, BRANCH = range(2)
 
 NEGLIGIBLE = 1e-9
 """Scores that differ by less than this share are equal, so that rounding never picks a test."""
@@ -83,7 +84,7 @@ def sweep(
             example = order[measure, rank]
             for k in range(len(yes)):
                 yes[k] += statistics[example, k]
-            above, below = values[example, measure], values[order[measure, rank + 1], measure]
+            above, below = values[measure, example], values[measure, order[measure, rank + 1]]
             if below < above:
                 score = split_score(yes, total, criterion, min_leaf)
                 if score > best[measure, 0] * (1 + NEGLIGIBLE):
@@ -92,15 +93,45 @@ def sweep(
 
 
 @lean_kernel
+def divide(order: Ints, keep: Bools, places: Ints, kept: Ints) -> None:
+    """Write each row of `order` without the examples that are not kept, by their new `places`."""
+    for measure in range(len(order)):
+        rank = size = 0
+        while size < kept.shape[1]:
+            example = order[measure, rank]
+            kept[measure, size] = places[example]
+            rank, size = rank + 1, size + keep[example]
+
+
+@lean_kernel
 def descend(
-    program: Program, scene: Scene, nodes: Ints, states: Ints, inputs: Floats, leaves: Ints
+    program: Program,
+    scene: Scene,
+    nodes: Ints,
+    reads: Bools,
+    states: Ints,
+    inputs: Floats,
+    latest: Ints,
+    leaves: Ints,
 ) -> None:
-    """Find each example's leaf. A leaf's QUESTION is -1, and its YES is its number."""
+    """Find each example's leaf. A leaf's QUESTION is -1, and its YES is its number.
+
+    `latest` has the ROW that each question was last put to, or -1, and the BRANCH that it took.
+    That stands for any row with the same state, and the same inputs where the question `reads`.
+    """
     for row in range(len(states)):
-        for column in range(inputs.shape[1]):
-            program.registers[column] = inputs[row, column]
+        load_inputs(program, inputs, row)
         node = 0
         while nodes[node, QUESTION] >= 0:
-            found = prove(program, scene, states[row], program.starts[nodes[node, QUESTION]])
-            node = nodes[node, YES] if found >= 0 else nodes[node, NO]
+            question = nodes[node, QUESTION]
+            earlier = latest[question, ROW]
+            is_known = earlier >= 0 and states[earlier] == states[row]
+            for column in range(inputs.shape[1] * is_known):
+                if reads[question, column] and inputs[earlier, column] != inputs[row, column]:
+                    is_known = False
+            if not is_known:
+                found = prove(program, scene, states[row], program.starts[question])
+                latest[question, ROW] = row
+                latest[question, BRANCH] = YES if found >= 0 else NO
+            node = nodes[node, latest[question, BRANCH]]
         leaves[row] = nodes[node, YES]

@@ -6,14 +6,14 @@ for one list of types are compiled once, and serve every node that has such vari
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice, product
-from typing import NamedTuple
+from itertools import islice
+from typing import NamedTuple, TypeVar
 
 from relift.errors import ReliftError
 from relift.logic.background import Background
 from relift.logic.modes import CONSTANT, FIXED, INPUT, OUTPUT, Mode
 from relift.logic.query import Pack, Query
-from relift.logic.terms import Struct, Term, Var, arguments, key_of, make, substitute, variables
+from relift.logic.terms import Struct, Term, Var, make, substitute, variables
 from relift.logic.vocabulary import Vocabulary
 
 FRESH = "new"
@@ -24,6 +24,9 @@ MAX_TESTS = 100_000
 _IDENTITIES = ("==", "\\==")
 _VALUE = Var("#value")
 
+Item = TypeVar("Item")
+_Picks = tuple[int | None, ...]
+"""For each slot, the number of an old variable, or None for something new."""
 Signature = tuple[tuple[str, ...], ...]
 """The types of the head's variables, and then those of each group that a test must use."""
 
@@ -165,10 +168,7 @@ class TreeLanguage:
         level = [Template()]
         for _ in range(1 + self.lookahead if room >= 0 else 0):
             longer = (more for start in level for more in self._extensions(start, types, room))
-            level = list(islice(longer, MAX_TESTS + 1))
-            if len(level) > MAX_TESTS:
-                cause = f"the modes allow more than the limit of {MAX_TESTS:,} tests in one node"
-                raise ReliftError(f"{cause}; lower lookahead or max_variables")
+            level = within_limit(longer)
             for template in level:
                 if not any(group.isdisjoint(variables(*template.terms)) for group in groups):
                     found.setdefault(template.body, template)
@@ -179,33 +179,46 @@ class TreeLanguage:
         """Add each pattern in every way. After the first, it must use one of the new variables."""
         types = (*given, *start.new_types)
         for pattern in self.patterns:
-            for picks in product(*(self._fillers(slot, types) for slot in pattern.slots)):
+            for picks in self._picks(pattern.slots, types, room - len(start.new_types)):
                 old = [pick for pick in picks if pick is not None]
                 connected = not start.new_types or any(pick >= len(given) for pick in old)
-                if connected and len(set(old)) == len(old) and not _mirrored(pattern, old):
+                if connected and not _mirrored(pattern, old):
                     template = _fill(start, pattern, picks, len(types))
-                    repeats = any(goal in start.literals for goal in template.terms[-1:])
-                    if len(template.new_types) <= room and not repeats:
+                    if not any(goal in start.literals for goal in template.terms[-1:]):
                         yield template
 
-    def _fillers(self, slot: Slot, types: tuple[str, ...]) -> list[int | None]:
-        """The numbers of the variables that fit a slot, and None for something new."""
-        takes_old = slot.role in (INPUT, OUTPUT)
-        old = [i for i, known in enumerate(types) if takes_old and self.is_a(known, slot.type)]
-        return [*old] if slot.role == INPUT else [*old, None]
+    def _picks(self, slots: Sequence[Slot], types: tuple[str, ...], room: int) -> list[_Picks]:
+        """The ways to fill some slots with different variables, of which `room` may be new."""
+        ways: list[tuple[_Picks, int]] = [((), room)]
+        for role, kind in (slot[1:] for slot in slots):
+            old = [i for i, t in enumerate(types) if role in (INPUT, OUTPUT) and self.is_a(t, kind)]
+            options: list[tuple[int | None, bool]] = [(number, False) for number in old]
+            options += [(None, role != CONSTANT)] * (role != INPUT)
+            ways = within_limit(
+                ((*picks, pick), left - is_new)
+                for picks, left in ways
+                for pick, is_new in options
+                if left >= is_new and (pick is None or pick not in picks)
+            )
+        return [picks for picks, _ in ways]
+
+
+def within_limit(tests: Iterable[Item]) -> list[Item]:
+    if len(listed := list(islice(tests, MAX_TESTS + 1))) > MAX_TESTS:
+        cause = f"the modes allow more than the limit of {MAX_TESTS:,} tests in one node"
+        raise ReliftError(f"{cause}; use fewer modes, or lower lookahead or max_variables")
+    return listed
 
 
 def _mirrored(pattern: Pattern, old: list[int]) -> bool:
     """Whether this is `B == A`, which adds nothing to `A == B`."""
-    match pattern.literals:
-        case (literal,) if key_of(literal)[0] in _IDENTITIES and len(arguments(literal)) == len(
-            old
-        ):
-            return old[0] > old[1]
+    match pattern.literals, old:
+        case (Struct(name, (_, _)),), [left, right]:
+            return name in _IDENTITIES and left > right
     return False
 
 
-def _fill(start: Template, pattern: Pattern, picks: Sequence[int | None], known: int) -> Template:
+def _fill(start: Template, pattern: Pattern, picks: _Picks, known: int) -> Template:
     values: dict[Var, Term] = {}
     new_types: list[str] = []
     constants = list(start.constants)

@@ -39,7 +39,7 @@ class _Leaf:
         for groups in self.scope.linkable():
             found = answer(examples, groups)
             tests, columns = [(test, 0.0) for test in found.tests], [found.holds]
-            for measure, values in zip(found.measures, found.values.T, strict=True):
+            for measure, values in zip(found.measures, found.values, strict=True):
                 if not self.total[k.COUNT]:
                     self._thresholds[groups, measure] = round_thresholds(values[values > -np.inf])
                 thresholds = self._thresholds.get((groups, measure), np.empty(0))
@@ -73,7 +73,7 @@ class IncrementalTree:
     def update(self, examples: Examples, targets: Floats) -> Tree:
         """Learn from some more examples, in order, and give a copy of the tree as it then is."""
         if not self._leaves:
-            self._leaves[self._root] = _Leaf(Scope(tuple(examples.head)))
+            self._leaves[self._root] = _Leaf(Scope(tuple(examples.head), examples.root))
         pending = [(self._root, examples, targets)]
         while pending:
             node, part, values = pending.pop()

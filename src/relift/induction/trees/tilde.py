@@ -56,12 +56,15 @@ class _Sorted(NamedTuple):
 
     @classmethod
     def of(cls, answers: Answers) -> "_Sorted":
-        return cls(answers, np.ascontiguousarray(np.argsort(-answers.values.T, kind="stable")))
+        return cls(answers, np.argsort(-answers.values))
 
     def take(self, keep: Bools, places: Ints) -> "_Sorted":
         groups, tests, holds, measures, values = self.answers
-        order = places[self.order[keep[self.order]]].reshape(len(measures), places[-1] + 1)
-        return _Sorted(Answers(groups, tests, holds[keep], measures, values[keep]), order)
+        order = np.empty((len(measures), places[-1] + 1), np.int64)
+        k.divide(self.order, keep, places, order)
+        return _Sorted(
+            Answers(groups, tests, holds[keep], measures, values.compress(keep, 1)), order
+        )
 
 
 def learn_classifier(
@@ -129,7 +132,7 @@ def _grow(examples: Examples, statistics: Floats, criterion: int, settings: Tild
 
     root = new_node(statistics)
     inherited: dict[tuple[Group, ...], _Sorted] = {}
-    start = root, Scope(tuple(examples.head)), examples, statistics, inherited, 0
+    start = root, Scope(tuple(examples.head), examples.root), examples, statistics, inherited, 0
     pending = [start] if is_open(root, statistics, 0) else []
     while pending:
         node, scope, examples, statistics, inherited, depth = pending.pop()
@@ -165,7 +168,7 @@ def _best_split(
         if (best := _first_best(swept[:, 0], measures, scope.allows)) is not None:
             score, below, above = swept[best].tolist()
             threshold = threshold_between(below, above)
-            splits.append(_Split(score, groups, measures[best], threshold, values[:, best] > below))
+            splits.append(_Split(score, groups, measures[best], threshold, values[best] > below))
     enough = max((split.score for split in splits), default=0) * (1 - k.NEGLIGIBLE)
     return min((s for s in splits if s.score >= enough), key=lambda s: s.size, default=None)
 

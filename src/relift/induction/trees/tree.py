@@ -11,12 +11,12 @@ from itertools import count
 
 import numpy as np
 
-from relift.arrays import Floats, Ints
+from relift.arrays import Bools, Floats, Ints
 from relift.induction.trees.kernels import descend
 from relift.logic.background import Background
 from relift.logic.query import Bindings, Pack
 from relift.logic.states import States
-from relift.logic.terms import Term, Var
+from relift.logic.terms import Term, Var, variables
 from relift.logic.writer import goals_text
 
 
@@ -67,10 +67,11 @@ class Tree:
 
     def leaf_numbers(self, states: States, given: Bindings) -> Ints:
         """For each row of values for the head, its place among the `leaves`."""
-        pack, nodes = self._compiled
+        pack, nodes, reads = self._compiled
         scene, given = pack.prepare(states, given)
         numbers = np.empty(len(given.states), np.int64)
-        descend(pack.program, scene, nodes, given.states, given.values, numbers)
+        latest = np.full((len(reads), 2), -1)
+        pack.run(descend, scene, nodes, reads, given.states, given.values, latest, numbers)
         return numbers
 
     def predict(self, states: States, given: Bindings) -> Floats:
@@ -105,7 +106,8 @@ class Tree:
         return "\n".join(lines)
 
     @cached_property
-    def _compiled(self) -> tuple[Pack, Ints]:
+    def _compiled(self) -> tuple[Pack, Ints, Bools]:
+        """The questions, the nodes, and which of the head's variables each question reads."""
         places = {node: place for place, node in enumerate(self.root.walk())}
         questions: dict[Sequence[Term], int] = {}
         leaf_numbers = count()
@@ -115,4 +117,7 @@ class Tree:
             else (-1, next(leaf_numbers), 0)
             for n in places
         ]
-        return Pack(self.background, list(questions), self.head), np.array(rows, np.int64)
+        used = [variables(*question) for question in questions]
+        reads = np.array([[v in own for v in self.head] for own in used], np.bool_)
+        pack = Pack(self.background, list(questions), self.head)
+        return pack, np.array(rows, np.int64), reads.reshape(len(used), len(self.head))

@@ -1,15 +1,18 @@
 """A program's clauses, indexed on whichever arguments a call has bound."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 from importlib.resources import files
 from operator import itemgetter
 from typing import Any
 
-from relift.errors import ReliftError
+from relift.arrays import Floats
+from relift.errors import located
 from relift.logic.prolog.unification import Cell, Live
 from relift.logic.reader import read_clauses
-from relift.logic.terms import Clause, Key, Struct, Term, Var, arguments, key_of, variables
+from relift.logic.tables import encode_rows
+from relift.logic.terms import Clause, Key, Row, Struct, Term, Var, arguments, key_of, variables
 
 FEW = 2
 """So few clauses are simply tried."""
@@ -60,29 +63,50 @@ class Index:
         return groups
 
 
-class Predicate(Index):
-    @cached_property
-    def rows(self) -> list[tuple[Term, ...]]:
-        """The arguments of each head."""
-        return [arguments(clause.head) for clause in self.clauses]
+class Table:
+    """The arguments of some facts."""
+
+    def __init__(self, rows: Sequence[Row], arity: int) -> None:
+        self.rows, self.arity = rows, arity
+        self.columns = list(zip(*rows, strict=True))
+        self.kinds = [set(map(type, column)) for column in self.columns]
+        """The Python types in each column."""
 
     @cached_property
-    def is_table(self) -> bool:
-        """Whether it is only ground facts."""
+    def codes(self) -> Floats:
+        return encode_rows(self.rows, self.arity)
+
+    def terms(self, kind: type) -> list[Term]:
+        """The arguments of one Python type."""
+        columns = [c for c, kinds in zip(self.columns, self.kinds, strict=True) if kind in kinds]
+        return [term for column in columns for term in column if type(term) is kind]
+
+
+class Predicate(Index):
+    def __init__(self, clauses: list[Clause], arity: int) -> None:
+        super().__init__(clauses)
+        self._arity = arity
+
+    @cached_property
+    def table(self) -> Table | None:
+        """Its arguments, if it is only ground facts."""
         if any(map(itemgetter(1), self.clauses)):
-            return False
-        columns = zip(*self.rows, strict=True)
-        return not any(variables(*c) for c in columns if {Var, Struct} & set(map(type, c)))
+            return None
+        table = Table([arguments(clause.head) for clause in self.clauses], self._arity)
+        columns = zip(table.columns, table.kinds, strict=True)
+        is_open = any(variables(*column) for column, kinds in columns if kinds & {Var, Struct})
+        return None if is_open else table
 
 
 def predicates(clauses: Iterable[Clause]) -> dict[Key, Predicate]:
-    grouped: dict[Key, list[Clause]] = {}
+    grouped: dict[Key, list[Clause]] = defaultdict(list)
     for clause in clauses:
-        try:
-            grouped.setdefault(key_of(clause.head), []).append(clause)
-        except ReliftError as error:
-            raise ReliftError(error.cause, clause.where) from None
-    return {key: Predicate(found) for key, found in grouped.items()}
+        if type(head := clause.head) is Struct:
+            grouped[head.name, len(head.args)].append(clause)
+        else:
+            with located(clause.where):
+                grouped[key_of(head)].append(clause)
+    return {key: Predicate(found, key[1]) for key, found in grouped.items()}
 
 
 @cache

@@ -55,7 +55,7 @@ class Interpreter:
             if key in CONTROL or key in _FIXED:
                 cause = f"{key_text(key)} is built in, and cannot be redefined"
                 raise ReliftError(cause, own[key].clauses[0].where)
-        self.predicates = library() | {key: Predicate([]) for key in empty} | own
+        self.predicates = library() | {key: Predicate([], key[1]) for key in empty} | own
 
     def knows(self, key: Key) -> bool:
         return key in self.predicates or key in PRIMITIVES or key in CONTROL

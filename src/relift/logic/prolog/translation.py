@@ -33,7 +33,7 @@ PARTS = "parts of "
 WHOLE_FLOAT, INTEGER = ("whole float", 1), ("whole number", 1)
 """The data's numbers that are written as `3.0`, and as `3`. To the engine these are one value."""
 MAX_CLAUSES = 100
-"""A predicate with more clauses is left to the interpreter, unless all are ground facts."""
+"""A predicate with more clauses, or goals in one, is interpreted unless it is ground facts."""
 
 Goals = list[Term]
 Known = dict[Var, bool]
@@ -59,7 +59,8 @@ class Translator:
         key = name, len(bound)
         self._recurses |= key in self._open
         if key not in self.rules:
-            if len(clauses) > MAX_CLAUSES or len(self._open) > MAX_CLAUSES // 4:
+            size = max([len(clauses), *(len(clause.body) for clause in clauses)])
+            if size > MAX_CLAUSES or len(self._open) > MAX_CLAUSES // 4:
                 raise Procedural
             self.rules[key] = []
             self._open.append(key)
@@ -119,9 +120,8 @@ class Translator:
         return body
 
     def _goal(self, goal: Term, known: Known) -> Goals | None:
-        if not isinstance(goal, str | Struct) or not all(
-            map(known.get, known.keys() & variables(goal))
-        ):
+        is_sure = all(map(known.get, known.keys() & variables(goal)))
+        if not isinstance(goal, str | Struct) or not is_sure:
             raise Procedural
         key, args = key_of(goal), arguments(goal)
         bound = [known.keys() >= set(variables(arg)) for arg in args]
@@ -166,9 +166,9 @@ class Translator:
     def _call(self, goal: Term, predicate: Predicate, bound: list[bool], known: Known) -> Goals:
         (name, _), args = key_of(goal), arguments(goal)
         free = [arg for arg, is_bound in zip(args, bound, strict=True) if not is_bound]
-        if not all(map(_is_flat, args)) or not (predicate.is_table or len(set(free)) == len(free)):
+        if not all(map(_is_flat, args)) or not (predicate.table or len(set(free)) == len(free)):
             raise Procedural
-        if predicate.is_table:
+        if predicate.table:
             self.tables[key_of(goal)] = None
         else:
             name += " " + "".join("+" if is_bound else "-" for is_bound in bound)
