@@ -12,8 +12,7 @@ from relift.core.play import play
 from relift.core.policy import random_policy
 from relift.errors import ReliftError
 from relift.experiments.records import Run
-from relift.transfer.catalog import METHODS
-from relift.transfer.methods import value_function
+from relift.transfer.methods import METHODS, value_function
 from tests.experiments.small import LEVERS, RELIFT, SMALL, finished_runs, wait_until, write_toml
 
 OWN = SMALL | {"source": "levers:task:2", "target": "levers:task:4", "episodes": 150}

@@ -20,8 +20,9 @@ from relift.experiments.training import Training, load_agent, read_training
 from relift.files import refuse_to_overwrite
 from relift.tasks.catalog import open_task
 from relift.tasks.families import FAMILIES
-from relift.transfer.catalog import METHODS, GivenKnowledge, as_knowledge
+from relift.transfer.catalog import GivenKnowledge, as_knowledge
 from relift.transfer.knowledge import Knowledge
+from relift.transfer.methods import METHODS
 from relift.transfer.sources.recorded import RecordedSource
 
 GivenSettings = Mapping[str, Any] | Path | str | None

@@ -12,9 +12,11 @@ import relift
 from relift.cli.options import Overwrite, Seed, SettingsFile
 from relift.experiments.builtin import BUILT_IN
 from relift.tasks.families import FAMILIES
+from relift.transfer.methods import METHODS
 
 app = typer.Typer()
 
+_METHODS = f"Methods: {', '.join(METHODS)}."
 _EXAMPLES = ", ".join(f"{name}:{family.example}" for name, family in FAMILIES.items())
 TaskName = Annotated[str, Argument(help=f"Such as {_EXAMPLES}, or your own module:function.")]
 What = Annotated[str, Argument(help="A knowledge file, a trained agent's folder, or random.")]
@@ -23,7 +25,7 @@ Server = Annotated[
 ]
 
 
-@app.command()
+@app.command(epilog=_METHODS)
 def run(
     experiment: Annotated[str, Argument(help=f"A TOML file, or one of {', '.join(BUILT_IN)}.")],
     out: Annotated[Path, Option(help="The result folder. Runs that it holds are kept.")],
@@ -53,7 +55,7 @@ def run(
     )
 
 
-@app.command()
+@app.command(epilog=_METHODS)
 def train(
     task: TaskName,
     out: Annotated[Path, Option(help="The folder for the agent and its curve.")],
@@ -88,7 +90,7 @@ def train(
     )
 
 
-@app.command()
+@app.command(epilog=_METHODS)
 def distill(
     source: Annotated[Path, Argument(help="A trained agent's folder, or episodes in CSV.")],
     out: Annotated[Path, Option(help="The knowledge file to write.")],

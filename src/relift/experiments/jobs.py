@@ -22,8 +22,9 @@ from relift.experiments.store import RANDOM_PLAY, RUN, write_files
 from relift.experiments.training import Training, load_agent, read_training
 from relift.files import read_text
 from relift.tasks.catalog import open_task
-from relift.transfer.catalog import METHODS, parse_knowledge
+from relift.transfer.catalog import parse_knowledge
 from relift.transfer.method import Distiller, Given, Transfer
+from relift.transfer.methods import METHODS
 from relift.version import VERSION
 
 RULES, DISTILLED = "knowledge.pl", "distilled.json"

@@ -7,8 +7,8 @@ from relift.experiments.jobs import Distil, Give, Job, PlayRandomly, Setup, Trai
 from relift.experiments.records import Manifest
 from relift.experiments.specification import Experiment
 from relift.experiments.store import BASELINE, RANDOM_PLAY
-from relift.transfer.catalog import METHODS
 from relift.transfer.method import Baseline, Given, Transfer
+from relift.transfer.methods import METHODS
 
 
 def run_folder(method: str, run: int) -> str:

@@ -104,7 +104,7 @@ class Run(Record):
     """One agent's training."""
 
     task: str
-    method: str
+    method: str = Field(min_length=1)
     agent: str
     source: Count
     """The source that the knowledge came from, counted from 1, or 0 for none."""

@@ -26,7 +26,7 @@ class Cell(NamedTuple):
 
 def write_report(folder: Path) -> Comparison:
     comparison = Comparison(folder)
-    write_atomically(folder / CURVES, b"".join(curves_csv(comparison.runs)))
+    write_atomically(folder / CURVES, curves_csv(comparison.runs))
     shifted = comparison.shift_by_source
     plots = {shifted: plot_curves(comparison, shifted)}
     write_atomically(folder / PLOT, plots[shifted])

@@ -19,7 +19,7 @@ from relift.experiments.records import MAX_SCORES, Files, Fixed, Manifest
 from relift.experiments.specification import Experiment, Sections, Written
 from relift.files import write_atomically
 from relift.tasks.catalog import open_task
-from relift.transfer.catalog import METHODS
+from relift.transfer.methods import METHODS
 
 PROCESSES_PER_CORE = 4
 """More processes would only use up the memory."""
@@ -41,7 +41,7 @@ def run_experiment(
 
 
 def _carry_out(plan: Plan, out: Path, jobs: int | None, cluster: str | None) -> None:
-    pending = [job for job in plan.jobs if not (out / job.folder).is_dir()]
+    pending = [job for job in plan.jobs if not any((out / job.folder).glob("*"))]
     if done := len(plan.jobs) - len(pending):
         logging.getLogger("relift").info("%s has %d of %d jobs done", out, done, len(plan.jobs))
     try:

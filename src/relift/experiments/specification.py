@@ -15,7 +15,8 @@ from relift.errors import Location, ReliftError, did_you_mean, located
 from relift.experiments.builtin import BUILT_IN
 from relift.experiments.records import MAX_EPISODES, MAX_RUNS
 from relift.files import read_text
-from relift.transfer.catalog import METHODS, SECTIONS
+from relift.transfer.catalog import SECTIONS
+from relift.transfer.methods import METHODS
 
 MAX_CHARACTERS = 250_000
 MAX_STAGES = 100

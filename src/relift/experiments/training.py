@@ -18,9 +18,10 @@ from relift.experiments.records import MAX_EPISODES, Distilled, Files, Replay, R
 from relift.experiments.replay import follow_episode
 from relift.experiments.specification import Sections
 from relift.experiments.store import AGENT, CURVES, RUN, curves_csv, read_files
-from relift.transfer.catalog import AGENTS, METHODS
+from relift.transfer.catalog import AGENTS
 from relift.transfer.knowledge import Knowledge
 from relift.transfer.method import Baseline, Given
+from relift.transfer.methods import METHODS
 
 REPLAY_STEPS = 60
 
