@@ -47,7 +47,7 @@ def test_an_option_is_discounted_by_its_real_duration():
     agent = RrlTg(TASK, RrlSettings(), np.random.default_rng(0), CLEAR)
     explorer = agent.explorer()
     episodes = play(TASK, explorer, 25, agent.rng)
-    samples = Samples.of(episodes, agent.menu, explorer.calls(), deliberation=0)
+    samples = Samples.of(episodes, agent.menu, explorer.calls(), deliberation=0, room=10**6)
     ran_to_its_end = ~np.isin(samples.after, episodes.after[episodes.truncated])
     calls = np.flatnonzero(ran_to_its_end & (samples.discounts > 0))
     calls = calls[calls >= len(episodes.before)]

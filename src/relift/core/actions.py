@@ -1,6 +1,6 @@
 """Ground actions as rows of codes: the schema's name, and then its arguments, padded with zeros."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +8,12 @@ import numpy as np
 from relift.arrays import Bools, Floats, Ints
 from relift.logic.modes import Mode
 from relift.logic.query import Bindings
+from relift.logic.states import States
 from relift.logic.symbols import decode, encode
 from relift.logic.terms import Term, arguments, key_of, make
 from relift.segments import Segments
+
+_PROBE = 50
 
 
 class ActionCodec:
@@ -68,3 +71,9 @@ class Choices(NamedTuple):
     def best(self, values: Floats, rng: np.random.Generator) -> Ints:
         """For each state that has an action, the place of its best. Ties are broken at random."""
         return self.by_state().best(values, rng)
+
+
+def choices_per_state(offer: Callable[[States], Choices], states: States) -> float:
+    """An estimate from a few of the states, since all their choices may be too many to list."""
+    probe = states.take(np.arange(0, len(states), len(states) // _PROBE + 1))
+    return len(offer(probe).states) / len(probe)

@@ -278,7 +278,7 @@ def collect(
 ) -> int:
     """Write each solution's outputs, and the row that it came from, up to `limit` for a row.
 
-    Returns the number of solutions, or -1 if they do not fit.
+    Returns the number of solutions or, if they do not fit, minus the number of rows begun.
     """
     found = 0
     for row in range(len(states)):
@@ -289,7 +289,7 @@ def collect(
             if address < 0:
                 break
             if found == len(origins):
-                return -1
+                return -1 - row
             origins[found] = row
             for column in range(outputs.shape[1]):
                 outputs[found, column] = output(program, address, column)

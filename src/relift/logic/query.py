@@ -167,4 +167,4 @@ class Query(Pack):
                 )
             if room >= MAX_SOLUTIONS:
                 raise ReliftError(f"a rule has more than the limit of {MAX_SOLUTIONS:,} solutions")
-            room = min(8 * room, MAX_SOLUTIONS)
+            room = min(room * max(3, 2 * len(given.states) // -found), MAX_SOLUTIONS)

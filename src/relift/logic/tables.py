@@ -16,6 +16,8 @@ from relift.logic.terms import Key, Row, Term, arguments, key_of, key_text
 
 MAX_DERIVED = 5_000_000
 """The most facts that one group of rules may derive in one state."""
+MAX_CELLS = 2**27
+"""The most numbers that the facts of one batch may grow to, which is 1 GiB of them."""
 
 Facts = Mapping[Key, Floats]
 """For each predicate, a row `owner, argument codes...` for each fact, sorted by owner."""
@@ -95,9 +97,12 @@ class Tables:
         width, start = stratum.width, int(self.store.used[CELLS])
         progress = np.array([0, start])
         while not self._advance(stratum, view, progress):
-            if self.store.used[CELLS] - progress[FIRST_ROW] > MAX_DERIVED * width:
-                name = key_text(stratum.relations[0].key)
+            used, name = self.store.used[CELLS], key_text(stratum.relations[0].key)
+            if used - progress[FIRST_ROW] > MAX_DERIVED * width:
                 cause = f"{name} has over {MAX_DERIVED:,} answers; does its recursion ever end?"
+                raise ReliftError(cause, stratum.wheres[-1])
+            if used > MAX_CELLS:
+                cause = f"the answers of {name} in {self._owners:,} states pass the limit of 1 GiB"
                 raise ReliftError(cause, stratum.wheres[-1])
             self.store = with_room(self.store, width, len(stratum.indexes))
             view = scene(())

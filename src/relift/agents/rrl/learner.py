@@ -105,7 +105,11 @@ class RrlTg(Learner):
         if not self.episodes:
             self.q = TreeQ(Context.of(self.task, episodes.states))
         self.episodes += len(episodes)
-        samples = Samples.of(episodes, self.menu, calls, self.settings.deliberation)
+        settings = self.settings
+        self.review(Samples.of(episodes, self.menu, calls, settings.deliberation, settings.memory))
+
+    def review(self, samples: Samples) -> None:
+        """Learn from the samples of one batch."""
         if self.settings.regrow:
             self._remember(samples)
             stored = sum(len(part) for part, _ in self._memory)

@@ -1,5 +1,6 @@
 """The examples that relational Q-learning learns from, and their targets."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +10,7 @@ from relift.agents.rrl.menu import BASELINE, Menu
 from relift.agents.rrl.policy import Calls
 from relift.agents.rrl.values import TreeQ
 from relift.arrays import Floats, Ints
-from relift.core.actions import Choices
+from relift.core.actions import Choices, choices_per_state
 from relift.core.play import Episodes
 from relift.logic.states import States
 
@@ -32,11 +33,12 @@ class Samples:
 
     @classmethod
     def of(
-        cls, episodes: Episodes, menu: Menu, calls: Calls | None, deliberation: int
+        cls, episodes: Episodes, menu: Menu, calls: Calls | None, deliberation: int, room: int
     ) -> "Samples":
         """A sample for each primitive step, and for each state that an option passed through.
 
         An option's reward and discount run to its end, as in section 2.2 of the options paper.
+        If the batch has more bulk than there is `room` for, evenly spaced samples are kept.
         """
         discounts = menu.task.discount**episodes.durations * ~episodes.terminated
         per_decision = menu.task.discount**deliberation if menu.calls else 1.0
@@ -54,6 +56,14 @@ class Samples:
             rewards = np.append(rewards, earned[inside])
             discounts = np.append(discounts, remaining[inside])
         states, taken = episodes.states, Choices(before, actions)
+        bulk = _bulk(states, len(states) * choices_per_state(menu, states))
+        if bulk > room:
+            # A sample that has lost its neighbours has two states to itself.
+            kept = np.arange(0, len(before), math.ceil(2 * bulk / room))
+            needed, places = np.unique([before[kept], after[kept]], return_inverse=True)
+            before, after = places.reshape(2, -1)
+            states, taken = states.take(needed), Choices(before, actions[kept])
+            rewards, discounts = rewards[kept], discounts[kept]
         return cls(states, menu(states), taken, rewards, discounts * per_decision, after)
 
     @classmethod
@@ -82,8 +92,7 @@ class Samples:
     @cached_property
     def bulk(self) -> float:
         """The number of samples, or of ordinary samples that would take up as much room."""
-        facts = sum(map(len, self.states.facts.values()))
-        return max(len(self), len(self.offered.states) / _USUAL_CHOICES, facts / _USUAL_FACTS)
+        return max(len(self), _bulk(self.states, len(self.offered.states)))
 
     @property
     def have_varied_rewards(self) -> bool:
@@ -120,3 +129,8 @@ class Samples:
         """What these rewards can add up to. A sum of two trees could otherwise run away."""
         steps = 1 / max(1 - self.discounts.max(), 1 / len(self))
         return steps * min(self.rewards.min(), 0), steps * max(self.rewards.max(), 0)
+
+
+def _bulk(states: States, choices: float) -> float:
+    facts = sum(map(len, states.facts.values()))
+    return max(choices / _USUAL_CHOICES, facts / _USUAL_FACTS)

@@ -4,13 +4,14 @@ The rules play the source task between rounds, and the teacher labels the states
 (Ross, Gordon and Bagnell's DAgger). A state counts in proportion to what a careless choice loses.
 """
 
+import math
 from dataclasses import replace
 
 import numpy as np
 from pydantic import Field
 
 from relift.arrays import Floats
-from relift.core.actions import Choices
+from relift.core.actions import Choices, choices_per_state
 from relift.core.play import greedy_scores, play
 from relift.core.policy import Greedy, ratings_of
 from relift.core.source import Source, Teacher
@@ -51,8 +52,7 @@ def distill_faithfully(
     task, teacher = source.task, best_teacher(source)
     learner = RuleLearner(task, own.rules, own.literals, start)
     visited = [experience(teacher, 1000, rng).acted_in()]
-    probe = visited[0].take(sample(len(visited[0]), 100, rng))
-    limit = max(1, own.examples * len(probe) // len(task.legal(probe).states))
+    limit = math.ceil(own.examples / choices_per_state(task.legal, visited[0]))
     can_relabel = teacher.q or teacher.policy
     for done in range(own.rounds):
         if done and own.episodes and can_relabel:

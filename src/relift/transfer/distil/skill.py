@@ -1,5 +1,6 @@
 """Skill learning (section 4 of the options paper): an agent's policy as one relational option."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ from pydantic import Field
 
 from relift.agents.rrl.menu import Context, Menu
 from relift.agents.rrl.policy import Boltzmann
+from relift.core.actions import choices_per_state
 from relift.core.options.model import RANDOM_ACTION, Condition, Option, OptionSet, Rule
 from relift.core.play import play
 from relift.core.source import Source, Teacher
@@ -22,6 +24,8 @@ from relift.transfer.kinds.options import Options
 
 _WORTH_A_THRESHOLD = 0.15
 """How much more often rules with numeric tests must agree with the agent to be preferred."""
+_MAX_CHOICES = 100_000
+"""Fewer states are labelled if they would have more choices than this."""
 
 
 class SkillSettings(Section):
@@ -71,7 +75,8 @@ def _label(
     steps = np.arange(len(episodes.before))
     if teacher.task.vocabulary.goal_predicates and episodes.terminated.any():
         steps = steps[np.isin(episodes.episode, episodes.episode[episodes.terminated])]
-    steps = steps[sample(len(steps), settings.max_states, rng)]
+    room = math.ceil(_MAX_CHOICES / choices_per_state(menu, episodes.states))
+    steps = steps[sample(len(steps), min(settings.max_states, room), rng)]
     states = episodes.acted_in(steps)
     choices = menu(states)
     if teacher.q is None:

@@ -6,10 +6,9 @@ import numpy as np
 
 from relift.agents.rrl.learner import RrlSettings, RrlTg
 from relift.agents.rrl.menu import Menu
-from relift.agents.rrl.policy import Calls
+from relift.agents.rrl.samples import Samples
 from relift.core.agent import Agent
 from relift.core.options.model import Condition, Option, OptionSet
-from relift.core.play import Episodes
 from relift.core.task import Task
 from relift.errors import ReliftError
 from relift.logic.symbols import encode
@@ -54,11 +53,11 @@ class GuardedRrl(RrlTg):
         if options:
             warn_of_slips_in_options(task, options)
 
-    def absorb(self, episodes: Episodes, calls: Calls | None = None) -> None:
-        super().absorb(episodes, calls)
+    def review(self, samples: Samples) -> None:
+        super().review(samples)
         if self.episodes < _TRIAL_EPISODES or len(self._dropped) == len(self.menu.calls):
             return
-        states = episodes.acted_in()
+        states = samples.states.take(np.unique(samples.taken.states))
         choices = self.menu(states)
         values = self.q(states, choices)
         if values.min() == values.max():
