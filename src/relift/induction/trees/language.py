@@ -6,6 +6,7 @@ for one list of types are compiled once, and serve every node that has such vari
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
@@ -13,7 +14,7 @@ from relift.errors import ReliftError
 from relift.logic.background import Background
 from relift.logic.modes import CONSTANT, FIXED, INPUT, OUTPUT, Mode
 from relift.logic.query import Pack, Query
-from relift.logic.terms import Struct, Term, Var, make, substitute, variables
+from relift.logic.terms import Struct, Term, Var, make, substitute
 from relift.logic.vocabulary import Vocabulary
 
 FRESH = "new"
@@ -27,6 +28,8 @@ _VALUE = Var("#value")
 Item = TypeVar("Item")
 _Picks = tuple[int | None, ...]
 """For each slot, the number of an old variable, or None for something new."""
+_Groups = list[set[int]]
+"""The numbers of each group's variables."""
 Signature = tuple[tuple[str, ...], ...]
 """The types of the head's variables, and then those of each group that a test must use."""
 
@@ -161,31 +164,41 @@ class TreeLanguage:
 
     def _templates(self, signature: Signature) -> list[Template]:
         types = tuple(type_name for part in signature for type_name in part)
-        inputs = map(numbered, range(len(types)))
-        groups = [set(islice(inputs, len(part))) for part in signature][1:]
+        numbers = iter(range(len(types)))
+        groups = [set(islice(numbers, len(part))) for part in signature][1:]
         room = self.max_variables - len(types) + len(signature[0])
         found: dict[tuple[Term, ...], Template] = {}
-        level = [Template()]
-        for _ in range(1 + self.lookahead if room >= 0 else 0):
-            longer = (more for start in level for more in self._extensions(start, types, room))
-            level = within_limit(longer)
-            for template in level:
-                if not any(group.isdisjoint(variables(*template.terms)) for group in groups):
+        level = [(Template(), groups)] if room >= 0 else []
+        for left in range(self.lookahead, -1, -1):
+            level = within_limit(
+                longer
+                for start, unused in level
+                for longer in self._extensions(start, unused, types, room, is_last=not left)
+            )
+            for template, unused in level:
+                if not unused:
                     found.setdefault(template.body, template)
-            level = [t for t in level if t.new_types and t.measure is None]
+            level = [(t, unused) for t, unused in level if t.new_types and t.measure is None]
         return sorted(found.values(), key=lambda t: (len(t.terms), len(t.new_types)))
 
-    def _extensions(self, start: Template, given: tuple[str, ...], room: int) -> Iterator[Template]:
-        """Add each pattern in every way. After the first, it must use one of the new variables."""
+    def _extensions(
+        self, start: Template, unused: _Groups, given: tuple[str, ...], room: int, is_last: bool
+    ) -> Iterator[tuple[Template, _Groups]]:
+        """Add each pattern in every way, and give the groups that are then still unused.
+
+        After the first pattern, each must use one of the new variables.
+        """
         types = (*given, *start.new_types)
+        ways = cache(partial(self._picks, types=types, room=room - len(start.new_types)))
         for pattern in self.patterns:
-            for picks in self._picks(pattern.slots, types, room - len(start.new_types)):
+            for picks in ways(pattern.slots):
                 old = [pick for pick in picks if pick is not None]
                 connected = not start.new_types or any(pick >= len(given) for pick in old)
-                if connected and not _mirrored(pattern, old):
+                left = [group for group in unused if group.isdisjoint(old)]
+                if connected and not (is_last and left) and not _mirrored(pattern, old):
                     template = _fill(start, pattern, picks, len(types))
                     if not any(goal in start.literals for goal in template.terms[-1:]):
-                        yield template
+                        yield template, left
 
     def _picks(self, slots: Sequence[Slot], types: tuple[str, ...], room: int) -> list[_Picks]:
         """The ways to fill some slots with different variables, of which `room` may be new."""
