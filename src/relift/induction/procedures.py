@@ -36,6 +36,8 @@ class Procedure(NamedTuple):
     parameters: tuple[Var, ...]
     goal: Term
     where: Location | None = None
+    listed: tuple[Row, ...] = ()
+    """What its `#` places may hold, unless that comes from its answers."""
 
     @classmethod
     def parse(
@@ -130,12 +132,12 @@ class Calls:
 
     def constants(self, wanted: Sequence[int], reach: Reach) -> dict[int, list[Row]]:
         """What the `#` places of some procedures hold, when they are called with those free."""
+        listed = {index: list(self._procedures[index].listed) for index in wanted}
         columns = {index: self._procedures[index].columns(CONSTANT) for index in wanted}
-        found = self._explore([index for index in wanted if columns[index]], reach, {})
-        return {
-            index: list(dict.fromkeys(tuple(row[c] for c in columns[index]) for row in rows))
-            for index, rows in found.items()
-        }
+        asked = [index for index in wanted if columns[index] and not listed[index]]
+        for index, rows in self._explore(asked, reach, {}).items():
+            listed[index] = list({tuple(row[c] for c in columns[index]): None for row in rows})
+        return {index: rows for index, rows in listed.items() if columns[index]}
 
     def tabulate(self, wanted: Sequence[int], reach: Reach) -> dict[int, list[Row]]:
         """The answers of some procedures to every call that a rule can make."""
@@ -155,7 +157,7 @@ class Calls:
                 calls = [call for call in self._calls(used, terms) if call not in asked]
                 asked.update(calls)
                 for index, inputs in calls:
-                    options = constants.get(index, [()])
+                    options = constants.get(index, self._procedures[index].listed or [()])
                     rows = [row for given in options for row in self.of(index, inputs, given)]
                     self._add_outputs(index, rows, terms)
                     tables.get(index, {}).update(dict.fromkeys(rows))

@@ -136,6 +136,7 @@ class CompiledProgram:
         """A table of how the data's terms are built, or of how its numbers are written."""
         goals = [goal for rule in chain(*self._rules.values()) for goal in rule.body]
         stated = [(part,) for goal in goals for part in subterms(goal) if not variables(part)]
+        stated += [(term,) for p in self.procedures for row in p.listed for term in row]
         sources = [self._examples, Table(stated, 1), *tables.values()]
         compounds = {id(term): term for table in sources for term in table.terms(Struct)}
         parts = [part for term in compounds.values() for part in subterms(term)]

@@ -10,7 +10,7 @@ from relift.errors import Location, ReliftError, located
 from relift.induction.ace.aleph_layout import read_aleph_layout
 from relift.induction.ace.models import CLASS, MODEL_TYPE, Models, starts_model
 from relift.induction.ace.problem import TARGET, Labelled, TreeProblem
-from relift.induction.ace.rmodes import UNTYPED, Bias, procedures_of
+from relift.induction.ace.rmodes import UNTYPED, Bias, merged, procedures_of
 from relift.induction.ace.settings import tilde_settings
 from relift.induction.aleph.reading import Consulter, Problem, Setting
 from relift.induction.procedures import Procedure
@@ -75,10 +75,10 @@ def _read_ace(stem: str, overrides: Mapping[str, Term]) -> TreeProblem:
             examples = examples._replace(head=head)
         patterns = _patterns(declared, bias, problem)
         roots = [_root(clause, bias, examples) for clause in declared["root"][-1:]]
-        procedures = {call: None for p in (*roots, *patterns) for call in procedures_of(p)}
+        procedures = merged(call for p in (*roots, *patterns) for call in procedures_of(p))
     settings = tilde_settings(_DEFAULTS, written, overrides, problem)
     root = tuple(_group(pattern) for pattern in roots if pattern.literals)
-    return TreeProblem(problem, examples, patterns, list(procedures), settings, root, in_models)
+    return TreeProblem(problem, examples, patterns, procedures, settings, root, in_models)
 
 
 def _take_settings(problem: Problem) -> tuple[Declared, dict[str, Setting]]:

@@ -1,6 +1,6 @@
 """ACE's language bias (`rmode`, `warmode`, `type` and `lookahead`) as patterns for a tree."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 
@@ -13,6 +13,7 @@ from relift.logic.modes import CONSTANT, INPUT, OUTPUT, Mode, Place
 from relift.logic.operators import INFIX
 from relift.logic.terms import (
     NIL,
+    Row,
     Struct,
     Term,
     Var,
@@ -20,6 +21,7 @@ from relift.logic.terms import (
     conjuncts,
     key_of,
     key_text,
+    make,
     matched,
     split_list,
     substitute,
@@ -154,6 +156,22 @@ def procedures_of(pattern: Pattern) -> Iterator[Procedure]:
         names = variables(goal)
         yield Procedure(Mode(term_text(goal), tuple(places[name] for name in names)), names, goal)
         places |= {name: places[name]._replace(role=INPUT) for name in names}
+
+
+def merged(procedures: Iterable[Procedure]) -> list[Procedure]:
+    """Calls that differ only in their constants become one, which lists those."""
+    groups: dict[Procedure, dict[Row, None]] = {}
+    for call in procedures:
+        args = arguments(call.goal)
+        fixed = {i: Var(f"_#K{i}") for i, arg in enumerate(args) if not isinstance(arg, Var | Struct)}
+        if not fixed or call.columns(CONSTANT):
+            groups[call] = {}
+            continue
+        goal = make(key_of(call.goal)[0], *(fixed.get(i, arg) for i, arg in enumerate(args)))
+        mode = Mode(term_text(goal), call.mode.places + (Place(CONSTANT, UNTYPED),) * len(fixed))
+        general = Procedure(mode, (*call.parameters, *fixed.values()), goal)
+        groups.setdefault(general, {})[tuple(args[i] for i in fixed)] = None
+    return [call._replace(listed=tuple(rows)) for call, rows in groups.items()]
 
 
 def _without_limit(rmode: Term) -> tuple[int | None, Term]:
