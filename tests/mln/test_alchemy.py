@@ -113,7 +113,10 @@ def test_an_unknown_atom_is_left_out_of_training(files):
         ("1 Cancer(x)" + " ^ *Smokes(x)" * 30, "6: .*past the limit of 100,000 formulas"),
         ("1 Cancer(x)" + "".join(f" ^ !Smokes(y{i})" for i in range(30)), "6: .*to be tried"),
         ("1 Cancer(x)" + "".join(f" ^ Smokes(y{i})" for i in range(40)), "6: .*to be tried"),
-        ("n = {1,...,99999999999}", "6: this range is longer"),
+        ("n = {1,...,99999999999}", "6: this takes the ranges past"),
+        ("n = {1,...,10}\nm = {1,...,999999}", "7: this takes the ranges past"),
+        ("P(" + "t, " * 30 + "t)", "6: P has more arguments"),
+        ("1 Cancer(" + '"\\' * 10**5, "6:.*expected"),
         ('#include "absent.mln"', "6: cannot include"),
         ("/* never closed", "6: this comment is never closed"),
     ],
@@ -132,9 +135,12 @@ def test_a_bad_model_is_located(files, line, message):
         ("Smokes(Cy, Ann)", r"this does not fit the declaration Smokes\(person\)"),
         ("!Smokes(Ann)", "an earlier line says otherwise"),
         ("?Smokes(Cy)", "evidence must be true or false"),
+        ("Smokes(Cy)" + "1" * 10**5 + "x", "syntax error"),
+        ("Smokes(Cy", "syntax error"),
         ("Smokes(Cy) 0.7", "soft and real-valued evidence"),
         ("Smokes(Cy) Smokes(Di)", "syntax error"),
     ],
+    ids=lambda text: text[:30],
 )
 def test_bad_evidence_is_located(files, line, message):
     with pytest.raises(ReliftError, match=rf"e\.db:6: {message}"):

@@ -163,7 +163,9 @@ def merged(procedures: Iterable[Procedure]) -> list[Procedure]:
     groups: dict[Procedure, dict[Row, None]] = {}
     for call in procedures:
         args = arguments(call.goal)
-        fixed = {i: Var(f"_#K{i}") for i, arg in enumerate(args) if not isinstance(arg, Var | Struct)}
+        fixed = {
+            i: Var(f"_#K{i}") for i, arg in enumerate(args) if not isinstance(arg, Var | Struct)
+        }
         if not fixed or call.columns(CONSTANT):
             groups[call] = {}
             continue

@@ -2,15 +2,15 @@
 
 import logging
 from collections.abc import Sequence
-from itertools import product
+from itertools import compress, product
 from pathlib import Path
 
 from relift.errors import Location, ReliftError, did_you_mean, located
 from relift.files import refuse_to_overwrite, write_atomically
-from relift.logic.terms import Struct
+from relift.logic.reader import collection_paused
 from relift.mln.alchemy.database import Database, read_database
 from relift.mln.alchemy.fitting import Learned, fit, probabilities
-from relift.mln.alchemy.formulas import Model, atoms, formula_text
+from relift.mln.alchemy.formulas import Model, atoms
 from relift.mln.alchemy.model_reader import read_model
 from relift.mln.alchemy.network import Network
 
@@ -20,6 +20,7 @@ Names = str | Sequence[str]
 log = logging.getLogger("relift")
 
 
+@collection_paused()
 def learn(
     model: Path | str,
     evidence: Files,
@@ -43,6 +44,7 @@ def learn(
     return learned
 
 
+@collection_paused()
 def infer(
     model: Path | str,
     evidence: Files,
@@ -54,13 +56,12 @@ def infer(
     if out:
         refuse_to_overwrite(out, overwrite)
     network = _ground(model, evidence, query)
-    chances, known = probabilities(network).tolist(), network.true | network.false
-    found = {}
+    chances, unknown = probabilities(network), ~(network.true | network.false)
+    found: dict[str, float] = {}
     for name, predicate in network.predicates.items():
-        arguments = list(product(*predicate.domains))
-        for args, row in zip(arguments, predicate.rows_of(arguments).tolist(), strict=True):
-            if not known[row]:
-                found[formula_text(Struct(name, args))] = chances[row]
+        rows, words = predicate.all_rows(), (map(str, domain) for domain in predicate.domains)
+        texts = (f"{name}({','.join(args)})" if args else name for args in product(*words))
+        found.update(compress(zip(texts, chances[rows].tolist(), strict=True), unknown[rows]))
     if not found:
         log.warning("The evidence leaves no atom of %s unknown", ", ".join(network.predicates))
     if out:

@@ -1,9 +1,10 @@
 """Alchemy's `.db` files: a ground atom, or the value of a function, on each line."""
 
 import re
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Callable, Container, Iterable
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 from relift.errors import Location, ReliftError, did_you_mean
 from relift.files import read_text
@@ -17,45 +18,67 @@ from relift.mln.alchemy.tokens import (
     without_comments,
 )
 
-Database = dict[str, dict[tuple[Constant, ...], bool | None]]
-"""For each predicate, the truth of the arguments that are listed. None is unknown."""
+Listed = dict[tuple[Constant, ...], bool | None]
+"""The truth of the arguments that are listed for one predicate. None is unknown."""
+Database = dict[str, Listed]
 
 _CONSTANT = re.compile(f"{WORD}|{STRING}|{INTEGER}")
 _ARGUMENTS = re.compile(rf"\s*+(?:(?:{_CONSTANT.pattern})\s*+(?:,\s*+(?!\Z)|\Z))*+")
 _LINE = re.compile(rf"(?:([!?])\s*+|({_CONSTANT.pattern})\s*+=\s*+)?({WORD})\s*+(?:\((.*)\))?")
+_NEW: tuple[Listed, int, None] = {}, -1, None
 _TRUTH = {None: True, "!": False, "?": None}
 
 
-def read_database(paths: Iterable[Path | str], model: Model, query: Iterable[str]) -> Database:
+def read_database(paths: Iterable[Path | str], model: Model, query: Container[str]) -> Database:
     """All the files, as one database. Only an atom of the `query` predicates may be unknown."""
-    database: Database = {name: {} for name in model.signatures}
-    given: dict[tuple[Constant, ...], tuple[Constant, ...]] = {}
+    reader = _Reader(model, query)
     for path in paths:
-        lines = without_comments(read_text(path), str(path)).split("\n")
-        for number, line in enumerate(map(str.strip, lines), 1):
-            if not line:
+        reader.read(read_text(path), str(path))
+    return reader.database
+
+
+class _Reader:
+    def __init__(self, model: Model, query: Container[str]) -> None:
+        self.database: Database = {name: {} for name in model.signatures}
+        self._model, self._query = model, query
+        self._valued: dict[tuple[Constant, ...], tuple[Constant, ...]] = {}
+        """The true atom of each function and `!` predicate, by its other arguments."""
+        self._plain: dict[str, tuple[Listed, int, bool | None]] = {}
+        """What has come before a bracket, if it needs no check: its atoms, arity and truth."""
+
+    def read(self, text: str, source: str) -> None:
+        """A line that begins like an earlier one, and only lists constants, is not parsed."""
+        plain, arguments = self._plain.get, cache(partial(_plain_arguments, cache(_constant)))
+        for number, line in enumerate(without_comments(text, source).split("\n"), 1):
+            start, _, rest = line.partition("(")
+            listed, arity, truth = plain(start, _NEW)
+            if len(args := arguments(rest)) == arity and listed.setdefault(args, truth) is truth:
                 continue
             try:
-                name, args, truth = read_atom(line, model)
-                if truth is None and name not in query:
-                    raise ReliftError("evidence must be true or false; only a query may be unknown")
-                if database[name].setdefault(args, truth) != truth:
-                    raise ReliftError("an earlier line says otherwise about this atom")
-                _, exclusive, is_function = model.signatures[name]
-                if truth and (exclusive or is_function):
-                    values = exclusive or (len(args) - 1,)
-                    key = name, *(arg for place, arg in enumerate(args) if place not in values)
-                    if given.setdefault(key, args) != args:
-                        raise ReliftError(f"{name} has one value here, and an earlier line gave it")
+                if line := line.strip():
+                    self._add(start, *read_atom(line, self._model))
             except ReliftError as error:
-                raise ReliftError(error.cause, Location(str(path), number)) from None
-    return database
+                raise ReliftError(error.cause, Location(source, number)) from None
+
+    def _add(self, start: str, name: str, args: tuple[Constant, ...], truth: bool | None) -> None:
+        if truth is None and name not in self._query:
+            raise ReliftError("evidence must be true or false; only a query may be unknown")
+        if self.database[name].setdefault(args, truth) != truth:
+            raise ReliftError("an earlier line says otherwise about this atom")
+        signature = self._model.signatures[name]
+        if truth and (signature.exclusive or signature.is_function):
+            values = signature.exclusive or (len(args) - 1,)
+            key = name, *(arg for place, arg in enumerate(args) if place not in values)
+            if self._valued.setdefault(key, args) != args:
+                raise ReliftError(f"{name} has one value here, and an earlier line gave it")
+        elif args:
+            self._plain[start] = self.database[name], len(args), truth
 
 
 def read_atom(line: str, model: Model) -> tuple[str, tuple[Constant, ...], bool | None]:
     """The predicate, the arguments and the truth that one line states."""
     if not (match := _LINE.fullmatch(line)):
-        if re.search(r"^[0-9.]+\s+\w|\)\s*[0-9]*\.?[0-9]+$", line):
+        if re.search(r"^[0-9.]+\s+\w|\)\s*+\.?[0-9][0-9.]*+$", line):
             raise ReliftError("soft and real-valued evidence are not supported")
         raise ReliftError(f"syntax error: expected one ground atom, but found {line[:60]!r}")
     sign, value, name, text = match.groups()
@@ -69,7 +92,18 @@ def read_atom(line: str, model: Model) -> tuple[str, tuple[Constant, ...], bool 
     return name, args, _TRUTH[sign]
 
 
-@lru_cache(maxsize=2**14)
+def _plain_arguments(constant: Callable[[str], Constant | None], rest: str) -> tuple[Any, ...]:
+    """The constants of a text such as `A, B)`, or none if it is anything else."""
+    inside, bracket, after = rest.partition(")")
+    args = tuple(map(constant, inside.split(",")))
+    return args if bracket and not after.strip() and None not in args else ()
+
+
+def _constant(text: str) -> Constant | None:
+    word = text.strip()
+    return as_constant(word) if _CONSTANT.fullmatch(word) and not is_variable(word) else None
+
+
 def _constants(text: str) -> tuple[Constant, ...]:
     if not _ARGUMENTS.fullmatch(text):
         raise ReliftError(f"syntax error: expected constants and commas, but found {text[:60]!r}")

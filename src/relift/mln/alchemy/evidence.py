@@ -1,16 +1,21 @@
 """A database as one state of the logic engine, and the groundings that make a formula true."""
 
-from collections.abc import Mapping, Sequence
-from itertools import count
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache
+from itertools import chain, compress, count
 from math import prod
+from operator import itemgetter
+
+import numpy as np
 
 from relift.arrays import Floats
 from relift.errors import ReliftError
 from relift.logic.background import Background
 from relift.logic.query import Query
 from relift.logic.states import States, World
-from relift.logic.tables import encode_rows
+from relift.logic.symbols import encode
 from relift.logic.terms import (
+    Key,
     Struct,
     Term,
     Var,
@@ -26,6 +31,7 @@ from relift.mln.alchemy.formulas import (
     BUILT_IN_FUNCTIONS,
     COMPARISONS,
     NOT,
+    Constant,
     Formula,
     Model,
     free_variables,
@@ -33,31 +39,49 @@ from relift.mln.alchemy.formulas import (
     parts_of,
 )
 
-MAX_GROUNDINGS = 10_000_000
-"""The most true groundings of one formula."""
+MAX_GROUNDINGS = 20_000_000
+"""The most true groundings of one family of formulas, and the most counts in a network."""
 MAX_TRIALS = 200_000_000
 """The most combinations of the parts of a formula that share no variable."""
 
+_THESE = "this formula, and any that differ from it only in constants,"
 _ENGINE_NAMES = {"=": "==", "<=": "=<", "/": "//", "%": "mod"}
 _OPERATORS = {*COMPARISONS, *BUILT_IN_FUNCTIONS.values()}
 
 
-class Evidence:
-    """What is not listed as true is false. A type holds the constants that either file gives it."""
+Rows = Collection[tuple[Constant, ...]]
 
-    def __init__(self, model: Model, database: Database) -> None:
-        members = {kind: set(constants) for kind, constants in model.constants.items()}
-        facts = {}
+
+def domains_of(model: Model, database: Database) -> dict[str, list[Constant]]:
+    """A type holds the constants that either file gives it."""
+    members = {kind: set(constants) for kind, constants in model.constants.items()}
+    for name, listed in database.items():
+        for place, kind in enumerate(model.signatures[name].types):
+            members[kind].update(map(itemgetter(place), listed))
+    return {kind: in_order(constants) for kind, constants in members.items()}
+
+
+class Evidence:
+    """What is not listed as true is false. `more` has the true rows of further predicates."""
+
+    def __init__(
+        self,
+        model: Model,
+        database: Database,
+        domains: Mapping[str, list[Constant]],
+        more: Mapping[Key, Rows],
+    ) -> None:
+        tables = {(_relation(name), arity): rows for (name, arity), rows in more.items()}
         for name, listed in database.items():
-            types = model.signatures[name].types
-            for place, kind in enumerate(types):
-                members[kind].update(args[place] for args in listed)
-            true = [args for args, truth in listed.items() if truth]
-            facts[_relation(name), len(types)] = encode_rows(true, len(types))
-        self.domains = {kind: in_order(constants) for kind, constants in members.items()}
-        for kind, constants in self.domains.items():
-            facts[f"type {kind}", 1] = encode_rows([(constant,) for constant in constants], 1)
-        self._sizes = {name: len(table) for (name, _), table in facts.items()}
+            true = list(compress(listed, listed.values()))
+            tables[_relation(name), len(model.signatures[name].types)] = true
+        tables |= {(f"type {kind}", 1): list(zip(members)) for kind, members in domains.items()}
+        code = cache(encode)
+        facts = {key: np.zeros((len(rows), 1 + key[1])) for key, rows in tables.items()}
+        for key, rows in tables.items():
+            codes = np.fromiter(map(code, chain.from_iterable(rows)), float)
+            facts[key][:, 1:] = codes.reshape(len(rows), key[1])
+        self._sizes = {name: len(rows) for (name, _), rows in tables.items()}
         self._background = Background(changing=frozenset(facts))
         self._state = States(World(), 1, facts)
 
@@ -74,9 +98,7 @@ class Evidence:
         query = Query(self._background, body, outputs=outputs)
         found = query.solutions(self._state, limit=MAX_GROUNDINGS + 1).values
         if len(found) > MAX_GROUNDINGS:
-            raise ReliftError(
-                f"this formula has more than the limit of {MAX_GROUNDINGS:,} groundings"
-            )
+            raise ReliftError(f"{_THESE} have more than the limit of {MAX_GROUNDINGS:,} groundings")
         return found[:, : len(shown)]
 
 
@@ -107,12 +129,16 @@ class _Translator:
         for test in [*sorted(tests, key=lambda t: len(set(free_variables(t)) - bound)), None]:
             new = [v for v in (wanted if test is None else free_variables(test)) if v not in bound]
             generators = [Struct(f"type {self._types[variable]}", (variable,)) for variable in new]
+            # An equation gives its last variable a value, whose type is then only checked.
+            checks = [generators.pop()] if new and _is_equation(test) else []
             trials *= prod(self._sizes[generator.name] for generator in generators)
             if trials > MAX_TRIALS:
-                raise ReliftError(f"this formula needs over {MAX_TRIALS:,} groundings to be tried")
+                raise ReliftError(f"{_THESE} need over {MAX_TRIALS:,} groundings to be tried")
             goals += generators
             bound.update(new)
-            if test is not None:
+            if checks and isinstance(test, Struct):
+                goals += [test, *checks]
+            elif test is not None:
                 goals.append(self._test(test, bound, trials))
         return goals
 
@@ -135,6 +161,13 @@ class _Translator:
                 goals += [*steps, make("is", arg, last)]
             args.append(arg)
         return [*goals, make(_relation(atom.name), *args)]
+
+
+def _is_equation(formula: Formula | None) -> bool:
+    match formula:
+        case Struct("=", (left, right)):
+            return left != right and not isinstance(left, Struct) and not isinstance(right, Struct)
+    return False
 
 
 def _is_plain(atom: Struct) -> bool:

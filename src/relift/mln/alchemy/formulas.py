@@ -67,6 +67,7 @@ class Signature(NamedTuple):
     exclusive: tuple[int, ...] = ()
     """The places marked `!`: exactly one of their values is true, given the other arguments."""
     is_function: bool = False
+    where: Location | None = None
 
     def text(self, name: str) -> str:
         types = [kind + "!" * (place in self.exclusive) for place, kind in enumerate(self.types)]
@@ -168,10 +169,8 @@ def formula_text(formula: Formula, binding: int = -1) -> str:
     if operator in (NOT, EITHER_SIGN):
         return operator + formula_text(parts[0], _TIGHTEST)
     if bound:
-        own, text = (
-            0,
-            f"{operator} {','.join(map(_term_text, bound))} {formula_text(parts[0], _TIGHTEST)}",
-        )
+        names = ",".join(map(_term_text, bound))
+        own, text = 0, f"{operator} {names} {formula_text(parts[0], _TIGHTEST)}"
     else:
         own = CONNECTIVES.index(operator)
         text = f" {operator} ".join(formula_text(part, own) for part in parts)

@@ -4,11 +4,14 @@ from pathlib import Path
 
 from relift.errors import Location, ReliftError, located
 from relift.files import read_text
+from relift.logic.relations import MAX_ARITY
 from relift.mln.alchemy.formula_reader import FormulaReader, read_constant
 from relift.mln.alchemy.formulas import EXISTS, FORALL, Model, Signature, Statement
+from relift.mln.alchemy.templates import check_count
 from relift.mln.alchemy.tokens import Tokens, is_variable
 
 MAX_RANGE = 1_000_000
+"""The most numbers in all the ranges of a model."""
 MAX_WEIGHT = 1e12
 MAX_FILES = 100
 
@@ -25,6 +28,7 @@ class _ModelReader:
     def __init__(self) -> None:
         self.model = Model()
         self._files: set[Path] = set()
+        self._in_ranges = 0
 
     def include(self, path: Path) -> None:
         """Read a file, unless it has been read already."""
@@ -71,8 +75,11 @@ class _ModelReader:
                 first, last = constants[-1], read_constant(tokens)
                 if isinstance(first, str) or isinstance(last, str) or first > last:
                     raise ReliftError("a range goes from a whole number up to another")
-                if len(constants) + last - first > MAX_RANGE:
-                    raise ReliftError(f"this range is longer than the limit of {MAX_RANGE:,}")
+                self._in_ranges += last - first
+                if self._in_ranges > MAX_RANGE:
+                    raise ReliftError(
+                        f"this takes the ranges past the limit of {MAX_RANGE:,} numbers"
+                    )
                 constants += range(first, last + 1)
             else:
                 constants.append(read_constant(tokens))
@@ -80,7 +87,7 @@ class _ModelReader:
         self.model.constants.setdefault(name, set()).update(constants)
 
     def _declaration(self, tokens: Tokens, result: str | None) -> None:
-        name = tokens.take().text
+        _, name, where = tokens.take()
         if name in self.model.signatures:
             raise ReliftError(f"{name} is already declared")
         types: list[str] = []
@@ -95,12 +102,15 @@ class _ModelReader:
                 if not result and tokens.accept("!"):
                     exclusive.append(len(types) - 1)
         types += [result] if result else []
-        self.model.signatures[name] = Signature(tuple(types), tuple(exclusive), bool(result))
+        if len(types) > MAX_ARITY:
+            raise ReliftError(f"{name} has more arguments than the limit of {MAX_ARITY}")
+        self.model.signatures[name] = Signature(tuple(types), tuple(exclusive), bool(result), where)
         for kind in types:
             self.model.constants.setdefault(kind, set())
 
     def _statement(self, tokens: Tokens) -> None:
         where, weight = tokens.peek().where._replace(column=None), None
+        check_count(len(self.model.statements) + 1, where)
         signed = tokens.peek().text in ("-", "+")
         if tokens.peek(signed).kind == "number":
             weight = float("".join(tokens.take().text for _ in range(1 + signed)))

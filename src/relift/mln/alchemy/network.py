@@ -1,6 +1,6 @@
 """The ground network of a model: its query atoms, and how each changes each formula's count."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from math import prod
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,7 @@ from relift.errors import ReliftError, located
 from relift.logic.symbols import encode_all
 from relift.logic.terms import Struct, Term, Var, variables
 from relift.mln.alchemy.database import Database
-from relift.mln.alchemy.evidence import Evidence
+from relift.mln.alchemy.evidence import MAX_GROUNDINGS, Evidence, domains_of
 from relift.mln.alchemy.formulas import (
     AND,
     FALSE,
@@ -19,7 +19,6 @@ from relift.mln.alchemy.formulas import (
     Formula,
     Model,
     Signature,
-    Statement,
     atoms,
     formula_text,
     free_variables,
@@ -27,12 +26,13 @@ from relift.mln.alchemy.formulas import (
     normal_form,
     rewritten,
 )
-from relift.mln.alchemy.templates import expanded
+from relift.mln.alchemy.templates import Family, expanded, families
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 MAX_QUERY_ATOMS = 5_000_000
+_COLUMN = Var("the formula")
 
 
 class QueryPredicate:
@@ -42,12 +42,15 @@ class QueryPredicate:
     being true, and then its being false.
     """
 
-    def __init__(self, name: str, signature: Signature, evidence: Evidence, start: int) -> None:
+    def __init__(
+        self, name: str, signature: Signature, domains: Mapping[str, list[Constant]], start: int
+    ) -> None:
         self.name, self.signature, self.start = name, signature, start
-        self.domains = [evidence.domains[kind] for kind in signature.types]
+        self.domains = [domains[kind] for kind in signature.types]
         sizes = list(map(len, self.domains))
-        if prod(sizes) > MAX_QUERY_ATOMS:
-            raise ReliftError(f"{name} has more atoms than the limit of {MAX_QUERY_ATOMS:,}")
+        if start // 2 + prod(sizes) > MAX_QUERY_ATOMS:
+            cause = f"{name} takes the query past the limit of {MAX_QUERY_ATOMS:,} atoms"
+            raise ReliftError(cause, signature.where)
         self.block_size = prod(sizes[i] for i in signature.exclusive) if signature.exclusive else 2
         self.size = 1 if signature.exclusive else 2
         self._strides = [0] * len(sizes)
@@ -59,10 +62,17 @@ class QueryPredicate:
     def rows(self, codes: Floats) -> Ints:
         """The rows at which some atoms are true, from the codes of their arguments."""
         rows = np.full(len(codes), self.start)
-        for column, (known, order), stride in zip(
-            codes.T, self._sorted, self._strides, strict=True
+        for column, stride, (known, order) in zip(
+            codes.T, self._strides, self._sorted, strict=True
         ):
             rows += stride * order[np.searchsorted(known, column)]
+        return rows
+
+    def all_rows(self) -> Ints:
+        """The rows of all its atoms, in the order of the product of their domains."""
+        rows = np.full(1, self.start)
+        for domain, stride in zip(self.domains, self._strides, strict=True):
+            rows = np.add.outer(rows, stride * np.arange(len(domain))).ravel()
         return rows
 
     def rows_of(self, arguments: Sequence[tuple[Constant, ...]]) -> Ints:
@@ -75,12 +85,12 @@ class Network:
 
     def __init__(self, model: Model, database: Database, query: Sequence[str]) -> None:
         self.model = model
-        self._evidence = Evidence(model, database)
-        self.statements = expanded(model.statements, self._evidence.domains)
+        domains = domains_of(model, database)
+        self.statements = expanded(model.statements, domains)
         self.predicates: dict[str, QueryPredicate] = {}
         labels, size = [], 0
         for name in query:
-            new = QueryPredicate(name, model.signatures[name], self._evidence, size)
+            new = QueryPredicate(name, model.signatures[name], domains, size)
             labels.append(size + np.arange(new.size) // max(new.block_size, 1))
             self.predicates[name], size = new, size + new.size
         self.blocks: Ints = np.concatenate(labels)
@@ -89,7 +99,10 @@ class Network:
         )
         self.forbidden_by: Ints = np.full(size, -1)
         """A hard formula that rules the row out, or -1."""
-        self.counts = self._count()
+        named = {f"family {number}": one for number, one in enumerate(families(self.statements))}
+        members = {(name, 1 + len(one.parameters)): one.members for name, one in named.items()}
+        self._evidence = Evidence(model, database, domains, members)
+        self.counts = self._count(named)
         """How many more groundings of each formula hold than if the whole block were false."""
 
     def _listed(self, database: Database, truth: bool | None) -> Bools:
@@ -98,34 +111,38 @@ class Network:
             marks[predicate.rows_of([a for a, t in database[name].items() if t is truth])] = True
         return marks
 
-    def _count(self) -> "csr_array":
+    def _count(self, named: Mapping[str, Family]) -> "csr_array":
         from scipy.sparse import csr_array
 
-        entries = [np.empty((3, 0), np.int64)]
-        for column, statement in enumerate(self.statements):
-            with located(statement.where):
-                effects = list(self._effects(statement))
-            for found, sign in effects:
-                rows, repeats = np.unique(found, return_counts=True)
-                if statement.hard:
-                    self.forbidden_by[rows] = column
-                else:
-                    entries.append(np.array([sign * repeats, rows, np.full(len(rows), column)]))
-        changes, rows, columns = np.hstack(entries)
-        shape = len(self.blocks), len(self.statements)
-        return csr_array((changes.astype(np.float64), (rows, columns)), shape=shape)
+        width, size = len(self.statements), 0
+        cells, changes = [np.empty(0, np.int64)], [np.empty(0)]
+        for name, family in named.items():
+            with located(family.first.where):
+                for rows, columns, sign in self._effects(name, family):
+                    if family.first.hard:
+                        self.forbidden_by[rows] = columns
+                        continue
+                    distinct, repeats = np.unique(rows * width + columns, return_counts=True)
+                    cells.append(distinct)
+                    changes.append(sign * repeats.astype(np.float64))
+                    if (size := size + len(distinct)) > MAX_GROUNDINGS:
+                        limit = (
+                            f"the limit of {MAX_GROUNDINGS:,} pairs of a formula and a query atom"
+                        )
+                        raise ReliftError(f"this takes the model past {limit}")
+        places = np.divmod(np.concatenate(cells), width)
+        return csr_array((np.concatenate(changes), places), shape=(len(self.blocks), width))
 
-    def _effects(self, statement: Statement) -> Iterator[tuple[Ints, int]]:
-        """A row for each grounding that it satisfies (1) or violates (-1), unlike its rivals.
-
-        For a hard formula, these are all the rows that violate it.
-        """
-        asked = [atom for atom in atoms(statement.formula) if atom.name in self.predicates]
+    def _effects(self, name: str, family: Family) -> Iterator[tuple[Ints, Ints, int]]:
+        """A row and a formula for each grounding that the row satisfies (1) or violates (-1),
+        unlike its rivals. For hard formulas, these are all the rows that violate them."""
+        statement, shape = family.first, family.shape
+        asked = [atom for atom in atoms(shape) if atom.name in self.predicates]
         if not asked:
             return
         predicate = self.predicates[asked[0].name]
         exclusive = predicate.signature.exclusive
-        _check_independence(statement, asked, exclusive)
+        _check_independence(family, asked, exclusive)
         types = dict(statement.types)
         target: list[Term] = list(asked[0].args)
         for place, (arg, kind) in enumerate(zip(target, predicate.signature.types, strict=True)):
@@ -134,12 +151,14 @@ class Network:
                 types[variable] = kind
         computed = [i for i, arg in enumerate(asked[0].args) if isinstance(arg, Struct)]
         guard = _agrees(asked[0], target, [i for i in computed if i not in exclusive])
-        counted = list(dict.fromkeys([*free_variables(statement.formula), *variables(*target)]))
+        member = Struct(name, (_COLUMN, *family.parameters))
+        counted = list(dict.fromkeys([*free_variables(shape), *variables(*target)]))
 
-        def rows_where(*conditions: Formula) -> Ints:
-            if (formula := joined(AND, [*conditions, guard])) == FALSE:
-                return np.empty(0, np.int64)
-            return predicate.rows(self._evidence.groundings(formula, types, counted, target))
+        def where(*conditions: Formula) -> tuple[Ints, Ints]:
+            if (formula := joined(AND, [member, *conditions, guard])) == FALSE:
+                return np.empty(0, np.int64), np.empty(0, np.int64)
+            found = self._evidence.groundings(formula, types, counted, [_COLUMN, *target])
+            return predicate.rows(found[:, 1:]), found[:, 0].astype(np.int64)
 
         def assuming(truth: bool) -> Formula:
             def replace(part: Formula) -> Formula:
@@ -147,16 +166,17 @@ class Network:
                     return _agrees(part, target, exclusive) if truth else FALSE
                 return part
 
-            return rewritten(statement.formula, replace)
+            return rewritten(shape, replace)
 
         if_true, if_false = assuming(True), assuming(False)
         if statement.hard:
-            yield rows_where(normal_form(if_true, False)), -1
+            yield *where(normal_form(if_true, False)), -1
             if not exclusive:
-                yield rows_where(normal_form(if_false, False)) + 1, -1
+                rows, columns = where(normal_form(if_false, False))
+                yield rows + 1, columns, -1
         else:
-            yield rows_where(normal_form(if_true), normal_form(if_false, False)), 1
-            yield rows_where(normal_form(if_true, False), normal_form(if_false)), -1
+            yield *where(normal_form(if_true), normal_form(if_false, False)), 1
+            yield *where(normal_form(if_true, False), normal_form(if_false)), -1
 
 
 def _agrees(atom: Struct, target: Sequence[Term], places: Sequence[int]) -> Formula:
@@ -164,16 +184,14 @@ def _agrees(atom: Struct, target: Sequence[Term], places: Sequence[int]) -> Form
     return joined(AND, [Struct("=", (target[i], atom.args[i])) for i in places])
 
 
-def _check_independence(
-    statement: Statement, asked: list[Struct], exclusive: Sequence[int]
-) -> None:
+def _check_independence(family: Family, asked: list[Struct], exclusive: Sequence[int]) -> None:
     """Refuse a formula unless each of its groundings touches only one block."""
     keys = {
         Struct(name, tuple(arg for place, arg in enumerate(args) if place not in exclusive))
         for name, args in asked
     }
-    if len(keys) > 1 or not set(variables(*keys)) <= set(free_variables(statement.formula)):
+    if len(keys) > 1 or not set(variables(*keys)) <= set(free_variables(family.shape)):
         raise ReliftError(
-            f"{formula_text(statement.formula)} makes query atoms depend on each other; "
+            f"{formula_text(family.first.formula)} makes query atoms depend on each other; "
             "Relift handles only models whose query atoms are independent given the evidence"
         )

@@ -1,6 +1,9 @@
 """The words of Alchemy's files, and a cursor over those of a model."""
 
 import re
+from collections import deque
+from collections.abc import Iterator
+from itertools import repeat
 from typing import NamedTuple
 
 from relift.errors import Location, ReliftError
@@ -10,15 +13,17 @@ WORD = r"\w[\w'-]*+"
 STRING = r'"(?:[^"\\\n]|\\.)*+"'
 INTEGER = r"-?[0-9]{1,15}"
 
-_COMMENT = re.compile(rf"{STRING}|//[^\n]*|/\*.*?(?:\*/|(?P<unclosed>\Z))", re.DOTALL)
+_COMMENT = re.compile(rf"{STRING}?|//[^\n]*|/\*.*?(?:\*/|(?P<unclosed>\Z))", re.DOTALL)
 _TOKEN = re.compile(
     rf"""(?P<number>(?:[0-9]+(?:\.[0-9]+)?|(?<!\.)\.[0-9]+)(?:[eE][-+]?[0-9]+)?(?![\w']|-\w))
        | (?P<word>{WORD})
        | (?P<string>{STRING})
-       | (?P<mark><=>|=>|[<>!]=|\.\.\.|\#include|\S|\n)""",
+       | (?P<mark><=>|=>|[<>!]=|\.\.\.|\#include|".*|\S|\n)""",
     re.VERBOSE,
 )
-_CONTINUES = {"^", "v", "=>", "<=>", ",", "(", "{", "="}
+_CONNECTIVES = {"^", "v", "=>", "<=>"}
+_CONTINUES = {*_CONNECTIVES, ",", "(", "{", "=", "\n"}
+_DEPTHS = dict.fromkeys("([{", 1) | dict.fromkeys(")]}", -1)
 
 
 def without_comments(text: str, source: str) -> str:
@@ -47,37 +52,45 @@ class Token(NamedTuple):
     where: Location
 
 
-class Tokens:
+def _tokens(text: str, source: str) -> Iterator[Token]:
     """A line's end is a token, unless a bracket is open or an operator is next to it."""
+    line, line_start, depth = 1, 0, 0
+    last = Token("mark", "\n", Location(source, 1, 1))
+    line_end = None
+    for match in _TOKEN.finditer(without_comments(text, source) + "\n"):
+        where = Location(source, line, match.start() - line_start + 1)
+        token = Token(match.lastgroup or "", match[0], where)
+        if token.text == "\n":
+            line, line_start = line + 1, match.end()
+            if depth <= 0 and last.text not in _CONTINUES:
+                last = line_end = token
+            continue
+        if line_end and token.text not in _CONNECTIVES:
+            yield line_end
+        depth, line_end = depth + _DEPTHS.get(token.text, 0), None
+        yield (last := token)
+    if line_end:
+        yield line_end
+    yield from repeat(Token("end", "", last.where))
 
+
+class Tokens:
     def __init__(self, text: str, source: str) -> None:
-        self._tokens: list[Token] = []
-        self._place = 0
-        line, line_start, depth = 1, 0, 0
-        for match in _TOKEN.finditer(without_comments(text, source) + "\n"):
-            where = Location(source, line, match.start() - line_start + 1)
-            last = self._tokens[-1].text if self._tokens else "\n"
-            depth += (match[0] in "([{") - (match[0] in ")]}")
-            if match[0] == "\n":
-                line, line_start = line + 1, match.end()
-                if depth > 0 or last in _CONTINUES or last == "\n":
-                    continue
-            elif match[0] in ("^", "v", "=>", "<=>") and last == "\n" and self._tokens:
-                self._tokens.pop()
-            self._tokens.append(Token(match.lastgroup or "", match[0], where))
-        self._tokens.append(Token("end", "", self._tokens[-1].where if self._tokens else where))
+        self._rest = _tokens(text, source)
+        self._ahead: deque[Token] = deque()
 
     def peek(self, ahead: int = 0) -> Token:
-        return self._tokens[min(self._place + ahead, len(self._tokens) - 1)]
+        while len(self._ahead) <= ahead:
+            self._ahead.append(next(self._rest))
+        return self._ahead[ahead]
 
     def take(self) -> Token:
-        token = self.peek()
-        self._place += 1
-        return token
+        self.peek()
+        return self._ahead.popleft()
 
     def accept(self, text: str) -> bool:
-        found = self.peek().text == text
-        self._place += found
+        if found := self.peek().text == text:
+            self._ahead.popleft()
         return found
 
     def expect(self, text: str, wanted: str) -> None:
