@@ -12,11 +12,12 @@ from benchmarks.measure import cpu_seconds, print_table
 from examples import machines
 
 EPISODES = 500
+METHODS = ("scratch", "auto-scratch")
 
 
 def main() -> None:
-    header = ["Machines", "Given as", "Method", "Environment, µs a step", "Added, µs a step"]
-    print_table(header, _overheads())
+    added = [f"Added by {name}" for name in ("random play", *METHODS)]
+    print_table(["Machines", "Given as", "Environment, µs a step", *added], _overheads())
     print_table(["Work", "CPU s", "Ten times the size, CPU s"], _growth())
 
 
@@ -28,10 +29,10 @@ def _overheads():
             ("facts", machines.task_of_facts(size), machines.facts),
         ):
             alone = cpu_seconds(partial(_play_alone, size, read))
-            for method in ("scratch", "auto-scratch"):
-                whole = cpu_seconds(partial(relift.train, task, EPISODES, method=method), 2)
-                each = (f"{seconds / steps * 1e6:.0f}" for seconds in (alone, whole - alone))
-                yield size, form, method, *each
+            work = [partial(relift.evaluate, "random", task, EPISODES)]
+            work += [partial(relift.train, task, EPISODES, method=name) for name in METHODS]
+            added = [cpu_seconds(each, 2) - alone for each in work]
+            yield size, form, *(f"{seconds / steps * 1e6:.0f}" for seconds in (alone, *added))
 
 
 def _play_alone(size, read) -> None:
@@ -63,4 +64,4 @@ def _growth():
     rules = relift.distill(relift.train(small, EPISODES), "mln-policy")
     with tempfile.TemporaryDirectory() as folder:
         for (name, once), (_, tenfold) in zip(work(1), work(10), strict=True):
-            yield name, f"{cpu_seconds(once, 2):.3f}", f"{cpu_seconds(tenfold, 1):.3f}"
+            yield name, f"{cpu_seconds(once, 2):.3f}", f"{cpu_seconds(tenfold, 2):.3f}"

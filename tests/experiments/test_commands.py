@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import relift
+from relift.experiments import store
 from tests.experiments.small import LEVERS, SMALL
 
 RULES = "relift(format(1), kind(mln_policy)).\n"
@@ -119,6 +120,37 @@ def test_nothing_is_overwritten_unasked(command, levers):
         assert path.read_text() != before
 
 
+def test_overwriting_clears_the_earlier_training_and_nothing_else(command, levers):
+    train = "train levers:task:3 --episodes 25 --out big --overwrite"
+    command(f"{train} --from rules.pl --method advice")
+    command("report big")
+    Path("big/knowledge/mine.pl").touch()
+    assert command(f"{train} --from big/knowledge/advice.pl --method guidance").returncode == 0
+    assert {path.name for path in Path("big/knowledge").iterdir()} == {"guidance.pl", "mine.pl"}
+    Path("big/knowledge/mine.pl").unlink()
+    command(train)
+    assert {path.name for path in Path("big").iterdir()} == {"agent", "curves.csv", "run.json"}
+
+
+def test_overwriting_on_a_full_disk_keeps_the_earlier_agent(here, monkeypatch):
+    def full(path, content):
+        raise relift.ReliftError("No space left on device")
+
+    relift.train("breakaway:2v1", 5, "agent")
+    before = store.read_files(here)
+    monkeypatch.setattr(store, "write_atomically", full)
+    with pytest.raises(relift.ReliftError, match="agent: No space left"):
+        relift.train("breakaway:2v1", 10, "agent", overwrite=True)
+    assert store.read_files(here) == before
+
+
+@pytest.mark.parametrize("line", ["train breakaway:2v1 --overwrite", "run breakaway"])
+def test_a_folder_in_use_is_refused(command, line):
+    with store.claimed(Path("busy")):
+        assert "another command is writing here" in command(f"{line} --out busy").stderr
+    assert not list(Path("busy").iterdir())
+
+
 def test_training_that_is_cut_short_is_kept(command):
     Path("levers.py").write_text(LEVERS)
     Path("trap").write_text("interrupt 1000")
@@ -149,6 +181,11 @@ def test_a_folder_cannot_choose_the_code_that_is_run(command, levers):
         ("run breakaway --out o --runs 0", "runs = 0: should be greater"),
         ("run breakaway --out o --jobs 0", "jobs must be at least 1"),
         ("run breakaway --out k.pl --methods scratch", "k.pl"),
+        ("run breakaway --out o --runs 10000", "multiply to 120,000,000, and the limit is"),
+        ("train CartPole-v1 --out o", "relift.make_task turns"),
+        ("train breakaway:5000v5000 --out o", "from 1 to 50 players"),
+        (f"train examples.machines:task:{'9' * 1001} --out o", "limited to 1,000 characters"),
+        ("train examples.machines:task:5001 --out o", "limit of 10,000 names"),
         ("train soccer --out o", "unknown task 'soccer'"),
         ("train breakaway:2v1 --out o --episodes 0", "episodes must be at least 1"),
         ("train breakaway:2v1 --out o --seed -1", "seed must be at least 0"),
@@ -193,6 +230,7 @@ def test_help_imports_nothing_heavy():
     )
     done = subprocess.run([sys.executable, "-c", script, "--help"], capture_output=True, text=True)
     assert "distill" in done.stdout
+    assert "bool" not in done.stdout
     assert done.stdout.endswith("set()\n")
 
 

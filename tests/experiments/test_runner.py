@@ -1,5 +1,6 @@
 import csv
 import errno
+import shutil
 import subprocess
 from collections import Counter
 from dataclasses import replace
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import relift
+from examples import machines
 from relift.core.play import play
 from relift.core.policy import random_policy
 from relift.errors import ReliftError
@@ -158,4 +160,25 @@ def test_a_chain_distils_each_stage_from_the_last(here):
 def test_tasks_may_be_objects(reference, here):
     tasks = {key: relift.load_task(SMALL[key]) for key in ("source", "target")}
     relift.run(SMALL | tasks, "out")
+    assert curves("out") == curves(reference.folder)
+
+
+def test_an_object_of_another_size_is_another_experiment(here):
+    def run(size):
+        tasks = {"source": machines.task(2), "target": machines.task(size)}
+        relift.run(tasks, "out", methods="scratch", runs=1, episodes=1)
+
+    run(3)
+    with pytest.raises(ReliftError, match=r"target\.actions = 3, not 4"):
+        run(4)
+
+
+def test_a_missing_result_is_made_again_and_a_damaged_one_is_named(reference, here):
+    shutil.copytree(reference.folder, "out")
+    Path("out/runs/value-function-1/run.json").unlink()
+    (rules := Path("out/distilled/value-function-1/knowledge.pl")).rename("aside")
+    with pytest.raises(ReliftError, match=r"distilled/value-function-1: .*delete this folder"):
+        relift.run(SMALL, "out", jobs=1)
+    Path("aside").rename(rules)
+    relift.run(SMALL, "out", jobs=1)
     assert curves("out") == curves(reference.folder)

@@ -103,3 +103,15 @@ def test_a_vector_stays_in_its_space_and_draws_each_game():
         envs.step(envs.action_space.sample())[0] in envs.observation_space for _ in range(50)
     )
     assert len({frame.tobytes() for frame in envs.render()}) == 20
+
+
+@pytest.mark.parametrize(
+    ("make", "arguments", "message"),
+    [
+        (gymnasium.make, {"size": (3, 2)}, "size must be text"),
+        (gymnasium.make_vec, {"num_envs": "3"}, "num_envs must be a whole number"),
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_named(make, arguments, message):
+    with pytest.raises(ReliftError, match=message):
+        make(IDS[0], **arguments)

@@ -81,6 +81,11 @@ def test_a_value_function_and_a_saved_agent_keep_the_differences(tmp_path):
         (["x(me)", None, "x(food)"], ["left", "right"], ["x_minus(me, food)"]),
         (["x(c1)", "x(me)", "x(c2)"], ["go(c1)", "go(c2)"], ["x_minus(me, c1)", "x_minus(me, c2)"]),
         (
+            ["cost(c1)", "gain(c1)", "cost(c2)", "gain(c2)"],
+            ["buy(c1)", "buy(c2)"],
+            ["cost_minus_gain(c1)", "cost_minus_gain(c2)"],
+        ),
+        (
             ["x(j1)", "x(j2)"],
             ["pour(j1, j2)", "pour(j2, j1)"],
             ["x_minus(j1, j2)", "x_minus(j2, j1)"],
@@ -126,3 +131,34 @@ def test_a_record_needs_no_column_for_a_difference(tmp_path):
     (path := tmp_path / "log.csv").write_text("episode,a,b,action,reward\n1,5,2,go,1\n")
     source = relift.RecordedSource(path, task := named_task(["a", "b"], ["go", "wait"]))
     assert task.feature_values(source.episodes.acted_in()).tolist() == [[5, 2, 3]]
+
+
+class Lights(gymnasium.Env):
+    """A reward of 1 for switching a light that is not as it is wanted."""
+
+    def __init__(self, size):
+        self.observation_space = spaces.MultiBinary((2, size))
+        self.action_space = spaces.Discrete(size)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        lit = self.np_random.integers(2, size=self.action_space.n)
+        self.lights = np.array([lit, lit ^ (self.np_random.permutation(len(lit)) == 0)])
+        return self.lights, {}
+
+    def step(self, action):
+        return self.lights, float(np.ptp(self.lights[:, action])), True, False, {}
+
+
+@pytest.mark.parametrize("as_facts", [False, True])
+def test_whether_two_properties_of_an_object_agree_is_learned_and_transfers(as_facts):
+    def lights(size):
+        names = np.array([f"{name}(l{n})" for name in ("lit", "wanted") for n in range(size)])
+        return relift.make_task(
+            lambda: Lights(size),
+            observations=(lambda on: names[on.ravel() == 1]) if as_facts else names,
+            actions=[f"switch(l{n})" for n in range(size)],
+        )
+
+    rules = relift.distill(relift.train(lights(3), 300), "mln-policy")
+    assert relift.evaluate(rules, lights(8), 100).score > 0.9

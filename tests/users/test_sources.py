@@ -40,6 +40,11 @@ def test_rules_distilled_from_a_function_play_a_larger_task(make):
     assert relift.evaluate(knowledge, make(8), 50).score > BEST + 0.2 * (RANDOM - BEST)
 
 
+def test_a_function_is_evaluated_in_the_task_that_is_asked_for():
+    source = relift.FunctionSource(worth_serving, machines.task(3))
+    assert relift.evaluate(source, machines.task(8), 25).score == pytest.approx(BEST, abs=3)
+
+
 def masked_task():
     return relift.make_task(
         lambda: Scripted(two_numbers, info=lambda: {"action_mask": [0, 1]}),
@@ -117,6 +122,10 @@ def test_a_file_reads_alike_however_it_was_saved(tmp_path, text):
         ("", ":1: found no header"),
         (CLEAN.splitlines()[0], ":1: there are no steps"),
         (CLEAN.replace("speed", "sped"), ":1: there is no column named speed; did you mean sped"),
+        (CLEAN.replace("reward", "rewards"), ":1: there is no column named reward; did you mean"),
+        (CLEAN.replace("truncated", "step").replace(",,,", ",,,9"), ":3: an earlier row has"),
+        (CLEAN + "," * 1_000_001, ":6: this line is longer than the limit"),
+        ("\n" * 5_000_001, ": the file has more than the limit"),
         (CLEAN.replace("truncated", "speed"), ":1: more than one column"),
         (CLEAN.replace("1.5", "NaN"), r":3: d\(a, b\) needs a number"),
         (CLEAN.replace("1.5", "1,5"), ":3: this row has more cells"),
@@ -125,10 +134,28 @@ def test_a_file_reads_alike_however_it_was_saved(tmp_path, text):
         (CLEAN.replace("\n2,4", "\n,4"), ":4: this row does not say which episode"),
         ("episode;d(a,b);speed;action;reward\n1;1,5;1.234;0;0", ":2: .*both commas and points"),
     ],
+    ids=lambda text: text[-20:],
 )
 def test_a_bad_file_is_named_with_its_line(tmp_path, text, message):
     with pytest.raises(ReliftError, match=f"log.csv{message}"):
         recorded(tmp_path, text)
+
+
+def test_interleaved_episodes_span_the_parts_of_a_long_file(tmp_path):
+    rows = [f"{row % 7},{row},0,wait,{row}," for row in range(3000)]
+    episodes = recorded(tmp_path, "\n".join([CLEAN.splitlines()[0], *rows]))
+    assert episodes.scores.tolist() == [sum(range(first, 3000, 7)) for first in range(7)]
+    before, after = episodes.states.values[[episodes.before, episodes.after], 0]
+    assert before.tolist() == episodes.rewards.tolist()
+    assert (after - before).tolist() == np.where(episodes.terminated, 0, 7).tolist()
+
+
+@pytest.mark.parametrize("cell", ["queue(m1, 2.5), jammed(m2)", "queue('m1',2.5) , (jammed(m2))"])
+def test_recorded_facts_read_alike_however_they_are_written(tmp_path, cell):
+    text = f'episode,facts,action,reward\n1,"{cell}",0,1\n1,,,'
+    states = recorded(tmp_path, text, machines.task_of_facts(3)).states
+    assert list(map(term_text, states.facts_of(0))) == ["queue(m1, 2.5)", "jammed(m2)"]
+    assert not states.facts_of(1)
 
 
 def test_a_recorded_action_must_fit_its_mask(tmp_path):

@@ -149,6 +149,9 @@ def test_an_endless_environment_is_named(monkeypatch):
         ({"reward": 1e200}, "no larger than"),
         ({"reward": np.nan}, "reward of nan"),
         ({"options": {"discount": 2}}, "discount"),
+        ({"options": {"discount": "high"}}, "discount"),
+        ({"options": {"max_steps": 2.5}}, "`max_steps` must be a whole number"),
+        ({"options": {"background": ["a."]}}, "`background` must be Prolog text"),
     ],
 )
 def test_bad_input_is_named(arguments, message):

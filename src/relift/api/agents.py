@@ -14,7 +14,7 @@ from relift.experiments.context import RecordedSettings, one_thread, random_stre
 from relift.experiments.jobs import distiller
 from relift.experiments.plan import run_folder
 from relift.experiments.progress import progress
-from relift.experiments.records import MAX_EPISODES
+from relift.experiments.records import MAX_EPISODES, Files
 from relift.experiments.specification import Written
 from relift.experiments.training import Training, load_agent, read_training
 from relift.files import refuse_to_overwrite
@@ -61,13 +61,14 @@ def train(
         store.check_training_folder(folder, overwrite)
         try:
             _learn(training, episodes)
+            files = _files(training, replay=True)
         except BaseException:
             if training.has_curve:
-                _keep(training, folder, replay=False)
+                store.replace_training(folder, _files(training, replay=False), METHODS)
                 kept = counted(training.episodes, "episode")
                 logging.getLogger("relift").warning("Kept %s in %s", kept, folder)
             raise
-        _keep(training, folder, replay=True)
+        store.replace_training(folder, files, METHODS)
     return training
 
 
@@ -120,12 +121,12 @@ def _learn(training: Training, episodes: int) -> None:
         training.learn(episodes, advance)
 
 
-def _keep(training: Training, out: Path, replay: bool) -> None:
+def _files(training: Training, replay: bool) -> Files:
     knowledge = training.knowledge
     files = training.files(training.record(int(bool(knowledge)), 1, made=None, replay=replay))
     if knowledge:
         files[store.knowledge_file(training.method)] = knowledge.text().encode()
-    store.replace_training(out, files, METHODS)
+    return files
 
 
 def _load_source(path: Path, task: str | Task | None) -> Source:

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Future
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,6 +49,8 @@ def processes(count: int) -> Iterator[Workers]:
         count, initializer=_start_worker, initargs=(os.getpid(), level), env=_ONE_THREAD
     )
     try:
+        with _deaf_to_ctrl_c():
+            pool.submit(int)  # The first job starts the processes.
         yield Workers(pool.submit, count)
     except BrokenExecutor:
         raise ReliftError(f"a worker died, perhaps for want of memory. {RESUME}") from None
@@ -80,8 +82,17 @@ def cluster(address: str, modules: Iterable[Path]) -> Iterator[Workers]:
             raise ReliftError(f"lost the scheduler at {address}. {RESUME}") from None
 
 
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """Processes inherit this, so Ctrl-C cannot stop them with a traceback while they import."""
+    with ExitStack() as restore:
+        if threading.current_thread() is threading.main_thread():
+            handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+            restore.callback(signal.signal, signal.SIGINT, handler)
+        yield
+
+
 def _start_worker(parent: int, log_level: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     log_to_stderr(log_level)
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
 

@@ -64,10 +64,21 @@ def difference(name: str) -> Derived:
     return _function(f"{name}_minus", args, body, make("-", VALUE, OTHER))
 
 
-def plain_difference(first: str, second: str) -> Derived:
-    """`goal_minus_position`, for two functions that have no arguments."""
-    body = (make(first, VALUE), make(second, OTHER))
-    return _function(f"{first}_minus_{second}", [], body, make("-", VALUE, OTHER))
+def own_difference(first: str, second: str, arity: int) -> Derived:
+    """`goal_minus_position`, or `price_minus_worth(X)`: two functions of the same arguments."""
+    args = placeholders(arity)
+    body = (make(first, *args, VALUE), make(second, *args, OTHER))
+    return _function(f"{first}_minus_{second}", args, body, make("-", VALUE, OTHER))
+
+
+def disagreement(first: str, second: str) -> Derived:
+    """`lit_unlike_wanted(X)`: one of two predicates holds of X, and the other does not."""
+    name, (thing,) = f"{first}_unlike_{second}", placeholders(1)
+    rules = [
+        Clause(make(name, thing), (make(holds, thing), make("\\+", make(fails, thing))))
+        for holds, fails in ((first, second), (second, first))
+    ]
+    return Derived(name, False, rules)
 
 
 def _function(name: str, args: list[Var], body: tuple[Term, ...], result: Term) -> Derived:

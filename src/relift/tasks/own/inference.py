@@ -6,6 +6,7 @@ from itertools import combinations, product
 
 import numpy as np
 
+from relift.arrays import Floats
 from relift.core.listed import Differences
 from relift.errors import ReliftError, did_you_mean, located
 from relift.logic.modes import CONSTANT, INPUT, OUTPUT, Mode, parse_mode
@@ -20,6 +21,8 @@ MAX_MIXED_ARITY = 3
 """With more arguments than this, a mode has constants for all of its roles or for none."""
 MAX_PLAIN_FUNCTIONS = 6
 """Up to this many functions with no arguments are compared in pairs."""
+MAX_PROPERTIES = 4
+"""Up to this many functions, or predicates, of one object are compared in pairs."""
 
 Pattern = tuple[Term, ...]
 
@@ -56,6 +59,7 @@ class Inference:
         for key, function in sample.functions.items():
             self._compare(key, function)
         self._compare_plain_functions()
+        self._compare_properties()
         self._tell_kinds_apart()
         if masked and "usable" not in self._taken:
             self._define_usable()
@@ -164,9 +168,39 @@ class Inference:
         plain = {key[0]: f for key, f in sorted(self._sample.functions.items()) if not key[1]}
         for pair in combinations(plain, 2) if len(plain) <= MAX_PLAIN_FUNCTIONS else ():
             graded = all(len(plain[name].values) > 2 for name in pair)
-            difference = comparisons.plain_difference(*pair)
+            difference = comparisons.own_difference(*pair, 0)
             if self._derive(difference, [()] if graded else []) and graded:
                 self.differences.append({difference.name: pair})
+
+    def _compare_properties(self) -> None:
+        """Two things that are said of one object. Learners try those of an action's objects."""
+        for first, second, things in self._property_pairs(self._sample.predicates):
+            patterns = [(self._place(OUTPUT, Position(first, 1, 0)),)] if things else []
+            self._derive(comparisons.disagreement(first, second), patterns)
+        functions = self._sample.functions
+        for first, second, things in self._property_pairs(functions):
+            one, other = functions[first, 1].values, functions[second, 1].values
+            things = things if _alike(one, other) else []
+            difference = comparisons.own_difference(first, second, 1)
+            given, free = ((self._place(role, Position(first, 1, 0)),) for role in (INPUT, OUTPUT))
+            if not self._derive(difference, [given] if things else []):
+                continue
+            self.differences.append(
+                {make(difference.name, x): (make(first, x), make(second, x)) for x in things}
+            )
+            for extreme in comparisons.extremes((difference.name, 1), 0, ""):
+                ranks = len(things) > 1 and len(one) > 2 and not extreme.numeric
+                self._derive(extreme, [free] if ranks else [])
+
+    def _property_pairs(self, keys: Iterable[Key]) -> Iterator[tuple[str, str, list[Term]]]:
+        """Names with one argument of one type, and the objects of both that an action names."""
+        signature, by_type = self._signature, defaultdict(list)
+        for position in (Position(*key, 0) for key in sorted(keys) if key[1] == 1):
+            by_type[signature.types[position]].append(position)
+        for places in by_type.values():
+            for one, other in combinations(places, 2) if len(places) <= MAX_PROPERTIES else ():
+                shared = signature.acted_on.intersection(signature.occupants[other])
+                yield one.name, other.name, [x for x in signature.occupants[one] if x in shared]
 
     def _tell_kinds_apart(self) -> None:
         """`is_a(coin2, coin)` and `is_a(left, left)`, for types with several kinds of object."""
@@ -190,6 +224,12 @@ class Inference:
             args = placeholders(arity)
             legal = precondition(make(name, *args))
             self.rules += [Clause(make("usable", arg), (legal,)) for arg in args]
+
+
+def _alike(one: Floats, other: Floats) -> bool:
+    """Whether two sorted samples seem to have one unit: they share over a third of their span."""
+    lows, highs = (one[0], other[0]), (one[-1], other[-1])
+    return bool(min(highs) - max(lows) > (max(highs) - min(lows)) / 3)
 
 
 def _declared_modes(own: Sequence[Clause]) -> Iterator[tuple[str, Mode, Clause]]:
