@@ -4,7 +4,8 @@ import pytest
 import relift
 from relift.agents.rrl.learner import RrlSettings, RrlTg
 from relift.agents.rrl.samples import Samples
-from relift.core.play import play
+from relift.core.play import Episodes, play
+from relift.core.policy import random_policy
 from relift.logic.symbols import decode
 from relift.transfer.catalog import parse_knowledge
 from relift.transfer.uses.options import GuardedRrl
@@ -45,9 +46,8 @@ def test_q_values_approach_the_discounted_distance():
 
 def test_an_option_is_discounted_by_its_real_duration():
     agent = RrlTg(TASK, RrlSettings(), np.random.default_rng(0), CLEAR)
-    explorer = agent.explorer()
-    episodes = play(TASK, explorer, 25, agent.rng)
-    samples = Samples.of(episodes, agent.menu, explorer.calls(), deliberation=0, room=10**6)
+    episodes = play(TASK, agent.explorer(), 25, agent.rng)
+    samples = Samples.of(episodes, agent.menu, deliberation=0, room=10**6)
     ran_to_its_end = ~np.isin(samples.after, episodes.after[episodes.truncated])
     calls = np.flatnonzero(ran_to_its_end & (samples.discounts > 0))
     calls = calls[calls >= len(episodes.before)]
@@ -124,3 +124,30 @@ def test_the_guard_drops_only_the_option_that_misleads():
     agent = trained(TASK, 150, both, GuardedRrl)
     assert [note.split(" after")[0] for note in agent.notes()] == ["Dropped the option bury(X)"]
     assert relift.evaluate(agent, TASK, 100).score > 0.85
+
+
+def test_options_that_reach_the_goal_play_a_large_task_from_the_start():
+    skill = TASK.given_options.with_name("on.pl")
+    assert relift.train("blocks:on:40", 25, from_=skill).curve.scores.tolist() == [1.0]
+
+
+def test_calls_survive_being_joined_with_episodes_that_had_none():
+    agent = RrlTg(TASK, RrlSettings(), np.random.default_rng(0), CLEAR)
+    plain, own = (play(TASK, who, 5, agent.rng) for who in (random_policy(TASK), agent.explorer()))
+    calls = Episodes.concatenate([plain, own]).calls
+    assert calls.choices.tolist() == [*plain.actions.tolist(), *own.calls.choices.tolist()]
+    assert calls.continued.sum() == own.calls.continued.sum() > 0
+
+
+def test_a_batch_too_bulky_for_the_memory_keeps_some_of_its_true_transitions():
+    agent = RrlTg(TASK, RrlSettings(), np.random.default_rng(0))
+    episodes = play(TASK, agent.explorer(), 25, agent.rng)
+
+    def transitions(room):
+        own = Samples.of(episodes, agent.menu, 0, room)
+        rows = zip(*own.taken, own.rewards, own.after, strict=True)
+        facts = own.states.facts_of
+        return {(*facts(before), *action, r, *facts(after)) for before, action, r, after in rows}
+
+    assert 5 < len(few := transitions(40)) <= 40
+    assert few < transitions(10**6)

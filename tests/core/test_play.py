@@ -80,3 +80,16 @@ def test_ties_are_broken_evenly_among_the_best():
     best = choices.best(np.tile([1.0, 0.0, 1.0], 3000), np.random.default_rng(0))
     assert np.array_equal(best // 3, np.arange(3000))
     assert np.bincount(best % 3) / 3000 == pytest.approx([0.5, 0, 0.5], abs=0.03)
+
+
+def test_returns_are_discounted_by_the_time_since_the_episode_began():
+    task = Corridor()
+    played = play(task, random_policy(task), 10, np.random.default_rng(0))
+    expected, weights = np.zeros(10), np.ones(10)
+    for game, reward, duration in zip(
+        played.episode, played.rewards, played.durations, strict=True
+    ):
+        expected[game] += weights[game] * reward
+        weights[game] *= 0.5**duration
+    assert expected.any()
+    assert played.returns(0.5) == pytest.approx(expected)

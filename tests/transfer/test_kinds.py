@@ -11,9 +11,10 @@ from relift.errors import ReliftError
 from relift.logic.reader import read_term
 from relift.logic.writer import term_text
 from relift.settings import Settings
-from relift.transfer.catalog import METHODS, parse_knowledge
+from relift.transfer.catalog import parse_knowledge
 from relift.transfer.distil.macro_plan import _explained, won_games
 from relift.transfer.distil.value_function import MappingSettings
+from relift.transfer.methods import METHODS
 from tests.agents.toys import Doors, train
 
 RNG = np.random.default_rng

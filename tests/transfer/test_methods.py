@@ -12,7 +12,8 @@ from relift.core.source import Source
 from relift.errors import ReliftError
 from relift.settings import Settings
 from relift.tasks.catalog import load_task
-from relift.transfer.catalog import AGENTS, METHODS, parse_knowledge
+from relift.transfer.catalog import AGENTS, parse_knowledge
+from relift.transfer.methods import METHODS
 from relift.transfer.uses.advice import AdviceSettings
 from relift.transfer.uses.demonstration import DemonstrationSettings
 from tests.agents.toys import Doors, train

@@ -8,9 +8,10 @@ from scipy.special import expit, softmax
 from relift.errors import ReliftError
 from relift.logic.reader import read_clauses
 from relift.settings import Settings
-from relift.transfer.catalog import METHODS, parse_knowledge
+from relift.transfer.catalog import parse_knowledge
 from relift.transfer.distil.mln import MlnSettings
 from relift.transfer.kinds.stored_examples import fingerprint
+from relift.transfer.methods import METHODS
 from tests.agents.toys import Doors
 
 BRIGHT, RIVAL = "open(D) :- light(D) > 0.7.", "open(D) :- door(E), light(E) > 0.7."

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from relift.arrays import Bools, Floats, Ints
-from relift.core.policy import Policy
+from relift.core.policy import Calls, Policy
 from relift.core.task import Games, Outcome, Task
 from relift.logic.states import States
 
@@ -28,6 +28,8 @@ class Episodes:
     durations: Ints
     terminated: Bools
     truncated: Bools
+    calls: Calls | None = None
+    """If the player chose among options. It serves the learner that played, and is not saved."""
 
     def __len__(self) -> int:
         return len(self.scores)
@@ -35,6 +37,12 @@ class Episodes:
     def acted_in(self, steps: Ints | slice = slice(None)) -> States:
         """The state that each transition, or each of some, started from."""
         return self.states.take(self.before[steps])
+
+    def returns(self, discount: float) -> Floats:
+        """Each episode's discounted reward."""
+        elapsed = np.cumsum(self.durations) - self.durations
+        elapsed -= elapsed[np.searchsorted(self.episode, self.episode)]
+        return np.bincount(self.episode, self.rewards * discount**elapsed).astype(np.float64)
 
     @classmethod
     def concatenate(cls, parts: Sequence["Episodes"]) -> "Episodes":
@@ -47,9 +55,24 @@ class Episodes:
             states, episodes = states + len(part.states), episodes + len(part)
         columns: dict[str, Any] = {
             column.name: np.concatenate([getattr(part, column.name) for part in moved])
-            for column in fields(cls)[1:]
+            for column in fields(cls)[1:-1]
         }
-        return cls(States.concatenate([part.states for part in parts]), **columns)
+        visited = States.concatenate([part.states for part in parts])
+        return cls(visited, **columns, calls=_joined_calls(parts))
+
+
+def _joined_calls(parts: Sequence[Episodes]) -> Calls | None:
+    """Where a part's player had no options, each of its actions was in charge for one step."""
+    width = max((part.calls.choices.shape[1] for part in parts if part.calls), default=0)
+    if not width:
+        return None
+
+    def plain(actions: Floats) -> Calls:
+        padding = [(0, 0), (0, width - actions.shape[1])]
+        return Calls(np.pad(actions, padding), np.zeros(len(actions), np.bool_))
+
+    calls = [part.calls or plain(part.actions) for part in parts]
+    return Calls(*map(np.concatenate, zip(*calls, strict=True)))
 
 
 def play(task: Task, policy: Policy, episodes: int, rng: np.random.Generator) -> Episodes:
@@ -104,6 +127,5 @@ def _play_batch(task: Task, policy: Policy, seeds: Ints, rng: np.random.Generato
     after[terminated | truncated] = len(before) + everyone
     states = States.concatenate([*visited, games.states(everyone)])
     scores = games.scores(np.bincount(episode, rewards, len(seeds)).astype(np.float64))
-    return Episodes(
-        states, scores, episode, before, after, actions, rewards, durations, terminated, truncated
-    )
+    outcomes = rewards, durations, terminated, truncated
+    return Episodes(states, scores, episode, before, after, actions, *outcomes, policy.calls())

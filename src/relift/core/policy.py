@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relift.arrays import Floats, Ints
+from relift.arrays import Bools, Floats, Ints
 from relift.core.actions import Choices
 from relift.core.task import Task
 from relift.logic.states import States
@@ -25,6 +25,15 @@ class Reasons(NamedTuple):
     """Each action's value, where the policy has values."""
 
 
+class Calls(NamedTuple):
+    """What was in charge at each of some steps."""
+
+    choices: Floats
+    """The call of an option, or else the primitive action itself, as a row of codes."""
+    continued: Bools
+    """Whether it was already in charge at the step before."""
+
+
 class Policy(ABC):
     def begin(self, games: int) -> None:  # noqa: B027
         """Prepare for a new batch of games. Only a policy with a memory needs to."""
@@ -36,6 +45,10 @@ class Policy(ABC):
     def reasons(self, state: States, action: Floats) -> Reasons:
         """Why `act` has just chosen this action, in a batch of one game."""
         return Reasons()
+
+    def calls(self) -> Calls | None:
+        """If it chooses among options, its calls in the last batch, game by game."""
+        return None
 
 
 class Greedy(Policy):

@@ -10,7 +10,6 @@ from relift.logic.terms import Clause, Struct
 from relift.registry import Registry
 from relift.settings import Section
 from relift.transfer.knowledge import FORMAT, Knowledge
-from relift.transfer.methods import METHODS as METHODS
 
 GivenKnowledge = Knowledge | Path | str
 

@@ -10,13 +10,13 @@ import numpy as np
 from pydantic import Field
 
 from relift.agents.rrl.menu import BASELINE, Context, Menu
-from relift.agents.rrl.policy import Boltzmann, Calls
+from relift.agents.rrl.policy import Boltzmann
 from relift.agents.rrl.samples import Samples
 from relift.agents.rrl.values import TreeQ
 from relift.arrays import Floats, Ints
 from relift.core.agent import Learner
 from relift.core.options.model import OptionSet
-from relift.core.play import Episodes, play
+from relift.core.play import Episodes
 from relift.core.policy import Policy
 from relift.core.source import Teacher
 from relift.core.task import Task
@@ -95,18 +95,12 @@ class RrlTg(Learner):
         temperature = self.settings.temperature / (1 + self.episodes / self.settings.cooling)
         return Boltzmann(self.menu, self.q, temperature, self.settings.goal_bias)
 
-    def learn(self, episodes: int) -> Floats:
-        explorer = self.explorer()
-        played = play(self.task, explorer, episodes, self.rng)
-        self.absorb(played, explorer.calls() if self.menu.calls else None)
-        return played.scores
-
-    def absorb(self, episodes: Episodes, calls: Calls | None = None) -> None:
+    def absorb(self, episodes: Episodes) -> None:
         if not self.episodes:
             self.q = TreeQ(Context.of(self.task, episodes.states))
         self.episodes += len(episodes)
         settings = self.settings
-        self.review(Samples.of(episodes, self.menu, calls, settings.deliberation, settings.memory))
+        self.review(Samples.of(episodes, self.menu, settings.deliberation, settings.memory))
 
     def review(self, samples: Samples) -> None:
         """Learn from the samples of one batch."""

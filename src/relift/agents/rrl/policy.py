@@ -2,7 +2,6 @@
 
 from copy import copy
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,18 +9,9 @@ from relift.agents.rrl.menu import Menu
 from relift.agents.rrl.values import TreeQ
 from relift.arrays import Bools, Floats, Ints
 from relift.core.actions import Choices
-from relift.core.policy import Policy, Reasons
+from relift.core.policy import Calls, Policy, Reasons
 from relift.logic.states import States
 from relift.logic.symbols import encode
-
-
-class Calls(NamedTuple):
-    """What was in charge at each step of some episodes."""
-
-    choices: Floats
-    """The call of an option, or else the primitive action itself, as a row of the menu's codes."""
-    continued: Bools
-    """Whether it was already in charge at the step before."""
 
 
 class Boltzmann(Policy):
@@ -42,12 +32,11 @@ class Boltzmann(Policy):
         self._runner = copy(menu.runner)
         self._option_named = {encode(call.name): place for place, call in enumerate(menu.calls)}
         self._in_charge = np.empty((0, menu.codec.width))
-        self._earlier_games = 0
         self._record: list[tuple[Ints, Floats, Bools]] = []
 
     def begin(self, games: int) -> None:
         self._runner.begin(games)
-        self._earlier_games += len(self._in_charge)
+        self._record = []
         self._in_charge = np.zeros((games, self.menu.codec.width))
 
     def act(self, states: States, games: Ints, rng: np.random.Generator) -> Floats:
@@ -67,11 +56,12 @@ class Boltzmann(Policy):
                 break
             idle &= np.isin(choices.states, places[stuck])
             idle[picks] = False
-        self._record.append((games + self._earlier_games, self._in_charge[games], continued))
+        self._record.append((games, self._in_charge[games], continued))
         return actions
 
-    def calls(self) -> Calls:
-        """For all the episodes that it has played, in the order of their transitions."""
+    def calls(self) -> Calls | None:
+        if not self._record:
+            return None
         games, choices, continued = map(np.concatenate, zip(*self._record, strict=True))
         order = np.argsort(games, kind="stable")
         return Calls(choices[order], continued[order])

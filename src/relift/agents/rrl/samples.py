@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from relift.agents.rrl.menu import BASELINE, Menu
-from relift.agents.rrl.policy import Calls
 from relift.agents.rrl.values import TreeQ
 from relift.arrays import Floats, Ints
 from relift.core.actions import Choices, choices_per_state
@@ -32,9 +31,7 @@ class Samples:
     after: Ints
 
     @classmethod
-    def of(
-        cls, episodes: Episodes, menu: Menu, calls: Calls | None, deliberation: int, room: int
-    ) -> "Samples":
+    def of(cls, episodes: Episodes, menu: Menu, deliberation: int, room: int) -> "Samples":
         """A sample for each primitive step, and for each state that an option passed through.
 
         An option's reward and discount run to its end, as in section 2.2 of the options paper.
@@ -44,7 +41,7 @@ class Samples:
         per_decision = menu.task.discount**deliberation if menu.calls else 1.0
         actions = menu.widened(episodes.actions)
         before, rewards, after = episodes.before, episodes.rewards, episodes.after
-        if calls is not None:
+        if calls := episodes.calls:
             earned, remaining, end = rewards.copy(), discounts.copy(), after.copy()
             for step in np.flatnonzero(calls.continued)[::-1].tolist():
                 earned[step - 1] += discounts[step - 1] * earned[step]

@@ -70,7 +70,7 @@ def states_from(tree: Tree, world: World) -> States:
 
 
 def episodes_tree(episodes: Episodes) -> Tree:
-    columns = {column.name: getattr(episodes, column.name) for column in fields(episodes)}
+    columns = {column.name: getattr(episodes, column.name) for column in fields(episodes)[:-1]}
     return columns | {"states": states_tree(episodes.states)}
 
 

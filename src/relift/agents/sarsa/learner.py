@@ -3,6 +3,7 @@
 This is the learner of the MLN paper's section "Reinforcement Learning in RoboCup".
 """
 
+import math
 from collections import deque
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -31,6 +32,7 @@ from relift.settings import Section
 
 RECENT_BATCHES = 10
 """How many batches of episodes a teacher shows."""
+MAX_WEIGHTS = 10_000_000
 
 
 class SarsaSettings(Section):
@@ -78,6 +80,10 @@ class Sarsa(Learner):
         """How many it has learned from."""
         self.penalty = settings.penalty * len(task.features) * settings.tiles
         shape = len(task.actions), len(task.features), settings.tiles
+        if math.prod(shape) > MAX_WEIGHTS:
+            cause = "{:,} actions, {:,} features and {} tiles need".format(*shape)
+            advice = "give fewer entries or tiles, or give facts"
+            raise ReliftError(f"{cause} more than the limit of {MAX_WEIGHTS:,} weights; {advice}")
         self.model = TiledModels(Tiles(np.zeros(shape[1:])), np.zeros(shape))
         self.experience: Experience | None = None
         self._tiled_at = 0

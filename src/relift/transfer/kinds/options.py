@@ -1,5 +1,6 @@
 """Relational options as knowledge."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -46,6 +47,11 @@ class Options(Knowledge):
     def policy(self, task: Task) -> Policy:
         return OptionPolicy(task, self.option_set)
 
+    def can_play(self, task: Task) -> bool:
+        """Whether there is a top level, or an option that achieves one of the task's goals."""
+        options = self.option_set.options
+        return not all(option.parameters for option in options) or bool(_goal_rules(task, options))
+
 
 class OptionPolicy(Policy):
     """Runs the top level, and restarts it whenever it stops. A stuck game acts at random.
@@ -86,14 +92,17 @@ def with_top_level(task: Task, option_set: OptionSet) -> tuple[OptionSet, int]:
     return replace(option_set, options=options), top
 
 
-def _goal_caller(task: Task, option_set: OptionSet) -> Option:
-    aims = [(goal_literal(option.goal or option.head), option) for option in option_set.options]
-    rules = [
+def _goal_rules(task: Task, options: Sequence[Option]) -> list[Rule]:
+    aims = [(goal_literal(option.goal or option.head), option) for option in options]
+    return [
         Rule((aim,), option.head, state_tests=1, where=option.where)
         for aim, option in aims
         if key_of(aim) in task.vocabulary.goal_predicates
     ]
-    if not rules:
+
+
+def _goal_caller(task: Task, option_set: OptionSet) -> Option:
+    if not (rules := _goal_rules(task, option_set.options)):
         names = ", ".join(term_text(option.head) for option in option_set.options)
         cause = f"none of these options ({names}) achieves a goal of {task.name}"
         hint = "give them to an agent with train --from, or add an option without parameters"

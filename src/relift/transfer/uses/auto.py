@@ -22,6 +22,8 @@ from relift.transfer.uses.options import GuardedRrl
 
 AUDITION = 2
 """The patience for knowledge played as it is, which can beat all that the tiles can express."""
+TRYOUT = 6
+"""The patience for options played alone, which the learner has as actions in any case."""
 
 
 class AutoSettings(Section):
@@ -40,17 +42,17 @@ def start_alone(task: Task, settings: Settings, rng: np.random.Generator) -> Age
 def start_with(
     task: Task, knowledge: Knowledge, settings: Settings, rng: np.random.Generator
 ) -> Agent:
-    """Options become further actions, and a top level among them competes with that.
+    """Options become further actions, and if they can play alone, that competes too.
 
     Any other knowledge competes with learning alone.
     """
     own, pieces = settings[AutoSettings], pieces_of(knowledge)
     if len(pieces) == 1 and isinstance(pieces[0], Options):
         chooser = GuardedRrl(task, settings[RrlSettings], rng, pieces[0].option_set)
-        if all(option.parameters for option in pieces[0].option_set.options):
+        if not pieces[0].can_play(task):
             return chooser
-        top_level = Entrant(Follower(task, pieces[0], rng), "the top level", own.patience)
-        return Contest(chooser, [top_level], cheap_fits=False)
+        alone = Entrant(Follower(task, pieces[0], rng), "the options' own play", TRYOUT)
+        return Contest(chooser, [alone], cheap_fits=False, has="its own choice among them")
     names = ["the knowledge"] if len(pieces) == 1 else map("candidate {}".format, count(1))
     named = list(zip(pieces, names, strict=False))
     if not has_features(task):

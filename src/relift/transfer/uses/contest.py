@@ -51,10 +51,13 @@ class Entrant(NamedTuple):
 
 
 class Contest(Agent):
-    def __init__(self, plain: Learner, helped: Sequence[Entrant], cheap_fits: bool) -> None:
-        """With `cheap_fits`, the learners learn after every batch, however small."""
+    def __init__(
+        self, plain: Learner, helped: Sequence[Entrant], cheap_fits: bool, has: str = "no knowledge"
+    ) -> None:
+        """With `cheap_fits`, the learners learn after every batch, however small. The notes say
+        what the plain one `has`."""
         self.task = plain.task
-        self._entrants = [Entrant(plain, "no knowledge", sys.maxsize), *helped]
+        self._entrants = [Entrant(plain, has, sys.maxsize), *helped]
         self._learners = [entrant.learner for entrant in self._entrants]
         self._cheap_fits = cheap_fits
         self._standings = Standings(len(self._learners))
@@ -80,7 +83,7 @@ class Contest(Agent):
             players = self._next_players(min(stop - done, max(FIRST_BATCH, done // BATCH_DIVISOR)))
             unseen.append(self._play(players))
             scores.append(unseen[-1].scores)
-            self._standings.add(players, scores[-1])
+            self._standings.add(players, self._merits(unseen[-1]))
             self._drop_losers()
             if self._cheap_fits or done + len(players) == stop:
                 batch, unseen = Episodes.concatenate(unseen), []
@@ -109,7 +112,7 @@ class Contest(Agent):
                     notes.append(f"Kept {record}.")
                 else:
                     notes.append(f"Set aside {record}: the agent does as well without it.")
-        return notes
+        return notes + self._learners[PLAIN].notes()
 
     def save(self, folder: Path) -> None:
         self.leader.save(folder)
@@ -146,6 +149,10 @@ class Contest(Agent):
         turns = zip(self._learners, np.bincount(players).tolist(), strict=False)
         parts = [play(self.task, who.explorer(), count, who.rng) for who, count in turns if count]
         return Episodes.concatenate(parts)
+
+    def _merits(self, played: Episodes) -> Floats:
+        """A task that is judged by tests also asks how soon a reward came."""
+        return played.returns(self.task.discount) if self.task.tests else played.scores
 
     def _drop_losers(self) -> None:
         for player in self._running[1:]:

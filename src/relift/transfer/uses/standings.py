@@ -20,6 +20,8 @@ class Standings:
         self.played = np.zeros(players, np.int64)
         self.leads = np.zeros((players, players))
         """By how many standard errors each player (rows) is ahead of each other (columns)."""
+        self.outliers = 0
+        """How many scores differ from the usual one. In a sparse task, the rewarded episodes."""
         self._players = np.empty(0, np.int64)
         self._highest = np.full(players, -np.inf)
 
@@ -27,18 +29,14 @@ class Standings:
         self._players = np.concatenate([self._players, players])[-KEPT:]
         self.scores = np.concatenate([self.scores, scores])[-KEPT:]
         self.episodes += len(scores)
+        self.outliers = int(np.sum(self.scores != np.median(self.scores)))
         np.add.at(self.played, players, 1)
         np.maximum.at(self._highest, players, scores)
         self.leads = self._leads(self._players[-WINDOW:], self.scores[-WINDOW:])
 
-    @property
-    def outliers(self) -> int:
-        """How many scores differ from the usual one. In a sparse task, the rewarded episodes."""
-        return int(np.sum(self.scores != np.median(self.scores))) if len(self.scores) else 0
-
     def never_rose(self, player: int) -> bool:
-        """Whether all of a player's scores are the lowest that anyone has had."""
-        return bool(self._highest[player] <= self.scores.min())
+        """Whether all of a player's scores are the lowest that anyone has had, and no gain."""
+        return bool(self._highest[player] <= min(self.scores.min(), 0))
 
     def played_since_rising(self) -> Ints:
         """For each player, its episodes since it first did better than the lowest score."""
