@@ -4,6 +4,8 @@ Aleph is deterministic, so its counts are kept beside its source file and reused
 """
 
 import logging
+import tempfile
+from pathlib import Path
 
 import numpy as np
 
@@ -13,6 +15,8 @@ from benchmarks.measure import print_table
 from relift.induction.aleph.reading import read_problem
 from relift.induction.aleph.validation import read_folds
 from relift.logic.writer import term_text
+
+ORDERS = 10
 
 
 def aleph_correct(name: str) -> int | None:
@@ -48,3 +52,26 @@ def main() -> None:
             theirs = "" if correct is None else f"{correct / sum(held_out):.1%}"
             rows.append([name, sum(held_out), f"{held_out.accuracy:.1%}", theirs])
     print_table(["Set", "Examples", "Relift, ten-fold accuracy", "Aleph"], rows)
+    header = [f"mutagenesis's split, in {ORDERS} orders of the positives", "Mean", "Least", "Most"]
+    print_table(header, split_rows())
+
+
+def split_rows():
+    """Covering starts from the first positive that is left, so one order is one draw."""
+    stem, settings = SETS["mutagenesis"]
+    folder = stem.parent / "split"
+    files = {path.name: path.read_text() for path in folder.iterdir()}
+    positives, scores = files["train.f"].splitlines(keepends=True), {}
+    for seed in range(1000, 1000 + ORDERS):
+        files["train.f"] = "".join(np.random.default_rng(seed).permutation(positives))
+        with tempfile.TemporaryDirectory() as scratch:
+            for name, text in files.items():
+                Path(scratch, name).write_text(text)
+            train, test = Path(scratch, "train"), Path(scratch, "test")
+            held_out = relift.rules(stem, settings=settings, train=train, test=test).test
+        scores.setdefault("Relift", []).append(held_out.accuracy)
+        if aleph_file():
+            correct = induce("mutagenesis", files).correct
+            scores.setdefault("Aleph", []).append(correct / sum(held_out))
+    for name, own in scores.items():
+        yield name, *(f"{summary(own):.1%}" for summary in (np.mean, min, max))

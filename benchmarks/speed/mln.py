@@ -27,7 +27,7 @@ def main() -> None:
         print("Alchemy's files are skipped: ../shared/data is absent.\n")
         return
     print_table(["synthetic_mln", "Objective", "Learn, with reading", "Infer"], file_rows())
-    print_table(["Optimiser on its counts", "Objective", "CPU seconds"], optimiser_rows())
+    print_table(["Optimiser on its counts", "Above the optimum", "CPU seconds"], optimiser_rows())
 
 
 def transfer_rows():
@@ -61,6 +61,7 @@ def file_rows():
 
 
 def optimiser_rows():
+    """Each stops by a rule of its own, so the peers are run both as they come and more exactly."""
     model = read_model(SYNTHETIC / "q.mln")
     network = Network(model, read_evidence(model, SYNTHETIC / "q.db", ["Bin"]), ["Bin"])
     counts, labels = network.counts[::2], network.true[::2]
@@ -71,12 +72,27 @@ def optimiser_rows():
         loss = np.logaddexp(0, scores).sum() - scores[labels].sum() + weights @ weights / 8
         return loss, counts.T @ (expit(scores) - labels) + weights / 4
 
-    peer = LogisticRegression(C=4, fit_intercept=False, tol=1e-7, max_iter=10_000)
-    start = np.zeros(counts.shape[1])
+    def ours(**options):
+        return learn_weights(network.counts, Blocks(network.blocks), observed, **options).weights
+
+    def scipy(**options):
+        start = np.zeros(counts.shape[1])
+        return minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x
+
+    def sklearn(**options):
+        peer = LogisticRegression(C=4, fit_intercept=False, max_iter=10_000, **options)
+        return peer.fit(counts, labels).coef_[0]
+
     optimisers = {
-        "Relift": lambda: learn_weights(network.counts, Blocks(network.blocks), observed).weights,
-        "SciPy's L-BFGS-B": lambda: minimize(objective, start, jac=True, method="L-BFGS-B").x,
-        "scikit-learn": lambda: peer.fit(counts, labels).coef_[0],
+        "Relift, as `mln learn` runs it": partial(ours, pairwise=True),
+        "Relift, with transfer's diagonal preconditioner": ours,
+        "SciPy's L-BFGS-B, ftol 1e-13": partial(scipy, ftol=1e-13),
+        "scikit-learn's Newton-Cholesky, tol 1e-8": partial(
+            sklearn, solver="newton-cholesky", tol=1e-8
+        ),
+        "scikit-learn, tol 1e-9": partial(sklearn, tol=1e-9),
+        "SciPy's L-BFGS-B": scipy,
     }
+    optimum = objective(ours(tolerance=1e-15))[0]
     for name, optimise in optimisers.items():
-        yield name, f"{objective(optimise())[0]:.4f}", f"{cpu_seconds(optimise):.3f}"
+        yield name, f"{objective(optimise())[0] - optimum:.0e}", f"{cpu_seconds(optimise, 5):.3f}"

@@ -5,7 +5,7 @@ import pytest
 
 from relift.induction.clauses import search as search_module
 from relift.induction.clauses.language import Language
-from relift.induction.clauses.rulesets import Rule, select_ruleset
+from relift.induction.clauses.rulesets import FoundRule, select_ruleset
 from relift.induction.clauses.search import ClauseSearch, SearchSettings
 from relift.induction.thresholds import round_thresholds
 from relift.logic.query import Bindings, Pack, Query
@@ -133,7 +133,7 @@ def test_table_3_keeps_only_rules_that_raise_the_score():
     def rule(name, *covered):
         holds = np.isin(np.arange(8), covered)
         hits = (holds & labels).sum()
-        return Rule((), (name,), holds, hits / holds.sum(), hits / 4)
+        return FoundRule((), 1, lambda: (name,), holds, hits / holds.sum(), hits / 4)
 
     rules = [rule("wide", *range(8)), rule("a", 0, 1), rule("twin", 0), rule("b", 2, 3, 4)]
     assert [chosen.body for chosen in select_ruleset(rules, labels)] == [("a",), ("b",)]

@@ -3,7 +3,7 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from relift.induction.thresholds import threshold_between
-from relift.induction.trees.candidates import Examples
+from relift.induction.trees.candidates import TreeExamples
 from relift.induction.trees.extraction import TreeRule, extract_rules, shorten
 from relift.induction.trees.language import TreeLanguage
 from relift.induction.trees.tilde import TildeSettings, learn_classifier, learn_regressor
@@ -32,7 +32,9 @@ def scenes(count, seed, lookahead=1):
             + [make("inside", a, b) for a in things for b in things if a < b and rng.random() < 0.5]
         )
     language = TreeLanguage.of(Vocabulary.declare(read_clauses(SCENES)), lookahead)
-    return Examples(language, {}, States.from_facts(World(), facts), Bindings.of(np.arange(count)))
+    return TreeExamples(
+        language, {}, States.from_facts(World(), facts), Bindings.of(np.arange(count))
+    )
 
 
 def body(text):
@@ -43,7 +45,9 @@ def table_examples(values):
     columns = [make("x", column) for column in range(values.shape[1])]
     vocabulary = Vocabulary.declare(read_clauses(":- function(x(#column))."), columns)
     states = States(World(columns=columns), len(values), values=values)
-    return Examples(TreeLanguage.of(vocabulary), {}, states, Bindings.of(np.arange(len(values))))
+    return TreeExamples(
+        TreeLanguage.of(vocabulary), {}, states, Bindings.of(np.arange(len(values)))
+    )
 
 
 @pytest.mark.parametrize(

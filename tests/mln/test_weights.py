@@ -17,8 +17,10 @@ def random_problem(seed):
 
 
 @pytest.mark.parametrize("seed", range(4))
-@pytest.mark.parametrize("matrix", [np.asarray, csr_array])
-def test_weights_agree_with_bfgs(seed, matrix):
+@pytest.mark.parametrize(
+    ("matrix", "pairwise"), [(np.asarray, False), (csr_array, False), (csr_array, True)]
+)
+def test_weights_agree_with_bfgs(seed, matrix, pairwise):
     counts, labels, observed, mean = random_problem(seed)
     same_block = labels[:, None] == labels
 
@@ -28,7 +30,7 @@ def test_weights_agree_with_bfgs(seed, matrix):
         return np.sum((weights - mean) ** 2) / (2 * 1.5**2) - observed @ logs
 
     expected = minimize(objective, np.zeros(12), method="BFGS")
-    fit = learn_weights(matrix(counts), Blocks(labels), observed, 1.5, mean)
+    fit = learn_weights(matrix(counts), Blocks(labels), observed, 1.5, mean, pairwise=pairwise)
     assert fit.objective == pytest.approx(objective(fit.weights))
     assert fit.objective == pytest.approx(expected.fun, abs=1e-6)
     assert fit.weights == pytest.approx(expected.x, abs=1e-3)

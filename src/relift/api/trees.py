@@ -13,7 +13,7 @@ from relift.induction.ace.learner import FittedTree, compile_examples
 from relift.induction.ace.problem import TreeProblem
 from relift.induction.ace.reading import read_tree_problem
 from relift.induction.aleph.validation import stratified_folds
-from relift.induction.trees.candidates import Examples
+from relift.induction.trees.candidates import TreeExamples
 from relift.logic.reader import collection_paused
 from relift.logic.terms import Term
 from relift.logic.writer import comment, file_text
@@ -99,6 +99,6 @@ def _learn(problem: TreeProblem, folds: int | None, seed: int) -> LearnedTree:
     )
 
 
-def _predict(fitted: FittedTree, examples: Examples) -> Floats:
+def _predict(fitted: FittedTree, examples: TreeExamples) -> Floats:
     values = fitted.tree.predict(examples.states, examples.bindings)
     return values.argmax(axis=1).astype(np.float64) if fitted.classes else values[:, 0]

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from relift.induction.thresholds import with_digits
 from relift.logic.goals import NEGATIONS, without
 from relift.logic.terms import (
     Clause,
@@ -48,7 +49,7 @@ def neighbours(clause: Clause, rng: np.random.Generator) -> Iterator[Clause]:
     if clause.body:
         place, factor = int(rng.integers(len(clause.body))), rng.lognormal(0, 0.15)
         yield from _without(clause, place)
-        yield from _with_thresholds(clause, place, lambda at: _rounded(at * factor, 3))
+        yield from _with_thresholds(clause, place, lambda at: with_digits(at * factor, 3))
 
 
 def simplifications(clause: Clause) -> Iterator[Clause]:
@@ -58,7 +59,7 @@ def simplifications(clause: Clause) -> Iterator[Clause]:
         yield from _without(clause, place)
     for digits in (1, 2, 3):
         for place in places:
-            yield from _with_thresholds(clause, place, partial(_rounded, digits=digits))
+            yield from _with_thresholds(clause, place, partial(with_digits, digits=digits))
 
 
 def _without(clause: Clause, place: int) -> Iterator[Clause]:
@@ -80,8 +81,3 @@ def _with_thresholds(
     before, goal, after = clause.body[:place], clause.body[place], clause.body[place + 1 :]
     if (new := changed(goal)) != goal:
         yield clause._replace(body=(*before, new, *after))
-
-
-def _rounded(number: float, digits: int) -> float:
-    rounded = float(f"{number:.{digits}g}")
-    return int(rounded) if rounded.is_integer() else rounded

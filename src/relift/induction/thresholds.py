@@ -1,4 +1,4 @@
-"""The thresholds that a function may be compared with: short numbers, spread over its values."""
+"""The thresholds that functions are compared with. Each is as short as its job allows."""
 
 import math
 
@@ -31,6 +31,12 @@ def threshold_between(below: float, above: float) -> float:
     middle, slack = below / 2 + above / 2, above / 4 - below / 4
     rounded = (round(middle, digits) for digits in range(17))
     return next((t for t in rounded if abs(t - middle) <= slack and below < t < above), below)
+
+
+def with_digits(number: float, digits: int) -> float:
+    """A threshold with so many significant digits, as an `int` if it is whole."""
+    rounded = float(f"{number:.{digits}g}")
+    return int(rounded) if rounded.is_integer() else rounded
 
 
 def _shortest(low: float, high: float) -> float:

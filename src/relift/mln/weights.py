@@ -4,6 +4,7 @@ Inference is exact here, so the gradient and the curvature are too, and the opti
 """
 
 import logging
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
 MAX_STEPS = 20_000
 LONGEST_RUN = 100
 """The most steps between renewals of the preconditioner, which forget the earlier directions."""
+
+_Preconditioner = Callable[[Floats], Callable[[Floats], Floats]]
+"""From each alternative's variance, to a division by an estimate of the curvature."""
 
 
 class Fit(NamedTuple):
@@ -32,18 +36,21 @@ def learn_weights(
     prior_std: float = 2.0,
     prior_mean: Floats | None = None,
     tolerance: float = 1e-10,
+    pairwise: bool = False,
 ) -> Fit:
     """The most probable weights under a Gaussian prior.
 
     `counts` has a row for each alternative, and a column for each formula. `observed` says how
     often each alternative was the true one, so it also expresses example weights and soft labels.
-    The objective ends within `tolerance` of its minimum, as a share of its value.
+    The objective ends within `tolerance` of its minimum, as a share of its value. With
+    `pairwise`, sparse counts are preconditioned by every pair of formulas, and not by each alone.
     """
     mean = np.zeros(counts.shape[1]) if prior_mean is None else prior_mean
     descent = _Descent(counts, blocks, observed, prior_std**-2, mean)
     transposed, renewal = counts.T, 0
-    squares = transposed * transposed
+    preconditioner = (_pairwise if pairwise else _diagonal)(counts, descent.precision)
     direction = previous = np.zeros_like(mean)
+    previous_size = 1.0
     for step in range(MAX_STEPS):
         pull = descent.precision * (descent.weights - mean)
         gradient = transposed @ (descent.expected - observed) + pull
@@ -51,13 +58,13 @@ def learn_weights(
         left = _dot(gradient, gradient) / (2 * descent.precision)
         if left <= tolerance * max(descent.objective, 1):
             break
-        if step == renewal:
-            diagonal = squares @ (descent.expected * (1 - descent.chances)) + descent.precision
-            momentum, renewal = 0.0, step + min(step + 2, LONGEST_RUN)
-        else:
-            momentum = _dot(gradient - previous, gradient / diagonal)
-            momentum /= _dot(previous, previous / diagonal)
-        direction, previous = max(momentum, 0) * direction - gradient / diagonal, gradient
+        if is_renewed := step == renewal:
+            divide = preconditioner(descent.expected * (1 - descent.chances))
+            renewal = step + min(step + 2, LONGEST_RUN)
+        scaled = divide(gradient)
+        momentum = 0.0 if is_renewed else _dot(gradient - previous, scaled) / previous_size
+        direction = max(momentum, 0) * direction - scaled
+        previous, previous_size = gradient, _dot(gradient, scaled)
         if not descent.advance(direction, _dot(gradient, direction)):
             break
     else:
@@ -65,6 +72,38 @@ def learn_weights(
             "The weights had not settled after %d steps; a narrower prior would help", MAX_STEPS
         )
     return Fit(descent.weights, float(descent.objective))
+
+
+def pairs_are_cheap(counts: "csr_array") -> bool:
+    """Whether a `pairwise` preconditioner costs no more than some tens of steps."""
+    pairs = np.square(np.diff(counts.indptr), dtype=np.float64).sum()
+    return bool(pairs + counts.shape[1] ** 3 / 50 < 20 * counts.nnz)
+
+
+def _diagonal(counts: "Floats | csr_array", precision: float) -> _Preconditioner:
+    squares = counts.T * counts.T
+
+    def at(variances: Floats) -> Callable[[Floats], Floats]:
+        diagonal = squares @ variances + precision
+        return lambda gradient: gradient / diagonal
+
+    return at
+
+
+def _pairwise(counts: "csr_array", precision: float) -> _Preconditioner:
+    from scipy.linalg import lapack
+
+    rows, scaled = counts.T.tocsr(), counts.copy()
+
+    def at(variances: Floats) -> Callable[[Floats], Floats]:
+        scaled.data = counts.data * variances.repeat(np.diff(counts.indptr))
+        curvature = (rows @ scaled).toarray()
+        # The factor keeps it definite where the prior is lost in rounding.
+        np.fill_diagonal(curvature, curvature.diagonal() * (1 + 1e-9) + precision)
+        factor = lapack.dpotrf(curvature)[0]
+        return lambda gradient: lapack.dpotrs(factor, gradient)[0]
+
+    return at
 
 
 class _Descent:

@@ -11,7 +11,7 @@ from relift.induction.ace.models import unkeyed
 from relift.induction.ace.problem import TARGET, TreeProblem
 from relift.induction.procedures import Reach
 from relift.induction.program import CompiledProgram
-from relift.induction.trees.candidates import Examples
+from relift.induction.trees.candidates import TreeExamples
 from relift.induction.trees.language import TreeLanguage
 from relift.induction.trees.tilde import learn_classifier, learn_regressor
 from relift.induction.trees.tree import Node, Tree
@@ -19,13 +19,13 @@ from relift.logic.terms import Clause, Row, Term, conjunction, make, variables
 from relift.logic.writer import clause_text, goals_text, term_text
 
 
-def compile_examples(problem: TreeProblem, rows: Sequence[Row]) -> Examples:
+def compile_examples(problem: TreeProblem, rows: Sequence[Row]) -> TreeExamples:
     settings, head = problem.settings, problem.examples.head
     reach = Reach(list(head.values()), rows, settings.max_variables + 1)
     program = CompiledProgram(problem.files.interpreter, problem.procedures, reach)
     limits = settings.lookahead, settings.max_variables
     language = TreeLanguage(program.under_own_names(), problem.patterns, operator.eq, *limits)
-    return Examples(language, head, program.states, program.examples, problem.root)
+    return TreeExamples(language, head, program.states, program.examples, problem.root)
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class FittedTree:
 
     @classmethod
     def learn(
-        cls, problem: TreeProblem, examples: Examples, y: Ints | Floats, classes: Sequence[Term]
+        cls, problem: TreeProblem, examples: TreeExamples, y: Ints | Floats, classes: Sequence[Term]
     ) -> "FittedTree":
         """`y` holds each example's place among the classes, or else its number."""
         if classes:

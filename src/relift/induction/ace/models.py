@@ -95,9 +95,10 @@ def _with_owners(
 
 
 def _marked(clause: Clause, mark: str) -> Term | None:
-    match clause.head:
-        case Struct(name, (Struct("model", (model,)),)) if name == mark:
-            return model
+    if type(head := clause.head) is Struct and head.name == mark:
+        match head.args:
+            case (Struct("model", (model,)),):
+                return model
     return None
 
 

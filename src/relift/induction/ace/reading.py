@@ -74,7 +74,7 @@ def _read_ace(stem: str, overrides: Mapping[str, Term]) -> TreeProblem:
             head = {v: kind if kind == MODEL_TYPE else UNTYPED for v, kind in examples.head.items()}
             examples = examples._replace(head=head)
         patterns = _patterns(declared, bias, problem)
-        roots = [_root(clause, bias, examples) for clause in declared["root"][-1:]]
+        roots = [_root(clause, bias, examples, problem) for clause in declared["root"][-1:]]
         procedures = merged(call for p in (*roots, *patterns) for call in procedures_of(p))
     settings = tilde_settings(_DEFAULTS, written, overrides, problem)
     root = tuple(_group(pattern) for pattern in roots if pattern.literals)
@@ -141,7 +141,7 @@ def _patterns(declared: Declared, bias: Bias, problem: Problem) -> list[Pattern]
     def usable(clause: Clause) -> Iterator[Pattern]:
         note = partial(problem.note, where=clause.where)
         with located(clause.where):
-            for pattern in replace(bias, note=note).patterns(_argument(clause)):
+            for pattern in bias.patterns(_argument(clause), note):
                 keys = [key_of(call.goal) for call in procedures_of(pattern)]
                 if unknown := [key for key in keys if not problem.interpreter.knows(key)]:
                     note(f"{key_text(unknown[0])} is not in the background, so it is left out")
@@ -154,7 +154,7 @@ def _patterns(declared: Declared, bias: Bias, problem: Problem) -> list[Pattern]
     raise ReliftError("no rmode gives the tree a test to use")
 
 
-def _root(clause: Clause, bias: Bias, examples: Labelled) -> Pattern:
+def _root(clause: Clause, bias: Bias, examples: Labelled, problem: Problem) -> Pattern:
     """The goals that follow the example in `root((example(Key, Target), Goals))`."""
     first, *goals = conjuncts(_argument(clause)) or ("true",)
     with located(clause.where):
@@ -164,9 +164,9 @@ def _root(clause: Clause, bias: Bias, examples: Labelled) -> Pattern:
         new = [variable for variable in variables(*goals) if variable not in known]
         names: dict[Var, Term] = {variable: make("+", own) for variable, own in known.items()}
         names.update(zip(new, fresh_variables(len(new), examples.head), strict=True))
-        for pattern in replace(bias, max_lookahead=0).patterns(
-            substitute(conjunction(goals), names)
-        ):
+        note = partial(problem.note, where=clause.where)
+        rmode = substitute(conjunction(goals), names)
+        for pattern in replace(bias, max_lookahead=0).patterns(rmode, note):
             return pattern
         raise ReliftError("the types of these goals do not agree")
 

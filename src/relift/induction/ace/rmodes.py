@@ -29,6 +29,9 @@ from relift.logic.terms import (
 )
 from relift.logic.writer import term_text
 
+Note = Callable[[str], None]
+"""Is told what an rmode asks for that is not done."""
+
 UNTYPED = "any"
 _ROLES = {"+": INPUT, "\\": INPUT, "+-": OUTPUT, "-": FRESH, "#": CONSTANT}
 _ORDERINGS = ("<", ">", "=<", ">=")
@@ -71,13 +74,11 @@ class Bias:
     """The `type` declarations, or None if the language is not typed."""
     lookaheads: Sequence[tuple[Term, Term]]
     max_lookahead: int
-    note: Callable[[str], object] = str
-    """Is told what an rmode asks for that is not done."""
 
-    def patterns(self, rmode: Term) -> list[Pattern]:
+    def patterns(self, rmode: Term, note: Note) -> list[Pattern]:
         limit, declared = _without_limit(rmode)
         opened = _Opened()
-        literals = tuple(map(opened.open, conjuncts(self._without_generators(declared, opened))))
+        literals = tuple(map(opened.open, conjuncts(_without_generators(declared, opened, note))))
         quota = None if limit is None else (term_text(rmode), limit)
         found = (
             _with_threshold(Pattern(filled, slots, quota=quota))
@@ -86,20 +87,6 @@ class Bias:
             for slots in self._slots(filled, opened)
         )
         return within_limit(found)
-
-    def _without_generators(self, term: Term, opened: _Opened) -> Term:
-        """Read `#(A*B*C: Generator, Conjunction)`, where the generator gives constants for C."""
-        match term:
-            case Struct("#", (Struct(":", (counts, generator)), inner)):
-                match generator:
-                    case Struct("member", (Var() as each, items)) if not variables(items):
-                        opened.values[each] = split_list(items)[0]
-                    case _:
-                        name = key_text(key_of(generator))
-                        self.note(f"constants come from the data, and not from {name}")
-                        opened.roles.update(dict.fromkeys(variables(counts), CONSTANT))
-                return self._without_generators(inner, opened)
-        return term
 
     def _looking_ahead(
         self, literals: tuple[Term, ...], opened: _Opened, depth: int
@@ -143,6 +130,22 @@ class Bias:
             for term in declared or [Struct(key[0], (Var("T"),) * key[1])]
             for (typed,) in _with_values((term,), dict.fromkeys(variables(term), tuple(known)))
         )
+
+
+def _without_generators(term: Term, opened: _Opened, note: Note) -> Term:
+    """Read `#(A*B*C: Generator, Conjunction)`, where the generator gives constants for C."""
+    match term:
+        case Struct("#", (Struct(":", (counts, generator)), inner)):
+            match generator:
+                case Struct("member", (Var() as each, items)) if not variables(items):
+                    opened.values[each] = split_list(items)[0]
+                case _:
+                    note(
+                        f"constants come from the data, and not from {key_text(key_of(generator))}"
+                    )
+                    opened.roles.update(dict.fromkeys(variables(counts), CONSTANT))
+            return _without_generators(inner, opened, note)
+    return term
 
 
 def procedures_of(pattern: Pattern) -> Iterator[Procedure]:

@@ -9,7 +9,7 @@ from relift.errors import ReliftError
 from relift.induction.aleph.reading import Problem
 from relift.induction.aleph.settings import search_settings
 from relift.induction.clauses.language import MAX_RECALL, Language
-from relift.induction.clauses.rulesets import Rule
+from relift.induction.clauses.rulesets import FoundRule
 from relift.induction.clauses.saturation import MAX_BOTTOM
 from relift.induction.clauses.search import ClauseSearch
 from relift.induction.procedures import Procedure, Reach
@@ -76,7 +76,7 @@ class TheoryLearner:
             self.problem.note(f"a bottom clause is cut short at {limits}", self.problem.where)
         return list(map(self.clause, rules))
 
-    def clause(self, rule: Rule) -> Clause:
+    def clause(self, rule: FoundRule) -> Clause:
         return Clause(self.head.filled(rule.head), rule.body)
 
     def why_none(self) -> str:

@@ -91,7 +91,8 @@ def gleaner_curve(
     learner: TheoryLearner, atoms: Sequence[Term], labels: Bools, seed: int
 ) -> list[Confusion]:
     """How Gleaner's ensembles do on some examples, by rising recall."""
-    rules = learner.search.glean(learner.labels, np.random.default_rng(seed))
+    found = learner.search.glean(learner.labels, np.random.default_rng(seed))
+    rules = list({(rule.head, rule.body): rule for rule in found}.values())
     if not rules:
         return []
     members, needed = gleaner_votes(rules, learner.labels, learner.search.settings.bins)

@@ -39,7 +39,7 @@ class Aim(NamedTuple):
     """The mask of all the head's variables."""
 
 
-class Tree(NamedTuple):
+class SearchTree(NamedTuple):
     """A row for each clause: first the winners, then the root, and then its refinements."""
 
     steps: Ints
@@ -63,7 +63,9 @@ def score(aim: Aim, positives: float, negatives: float, length: int) -> float:
 
 
 @inner_kernel
-def offer(tree: Tree, aim: Aim, node: int, levels: NDArray[np.uint8], first_level: int) -> None:
+def offer(
+    tree: SearchTree, aim: Aim, node: int, levels: NDArray[np.uint8], first_level: int
+) -> None:
     """Score a node, and keep it in place of any winner that it beats."""
     values, length = tree.values, tree.nodes[node, LENGTH]
     positives, negatives = values[node, POSITIVES], values[node, NEGATIVES]
@@ -86,7 +88,9 @@ def offer(tree: Tree, aim: Aim, node: int, levels: NDArray[np.uint8], first_leve
 
 
 @inner_kernel
-def keep(tree: Tree, node: int, row: int, levels: NDArray[np.uint8], first_level: int) -> None:
+def keep(
+    tree: SearchTree, node: int, row: int, levels: NDArray[np.uint8], first_level: int
+) -> None:
     """Copy a node to a row. If it ends in a function, whose levels start at `first_level`, keep
     only the examples that pass its threshold."""
     length = tree.nodes[row, LENGTH] = tree.nodes[node, LENGTH]
@@ -106,7 +110,7 @@ def keep(tree: Tree, node: int, row: int, levels: NDArray[np.uint8], first_level
 
 
 @inner_kernel
-def is_new(tree: Tree, node: int) -> bool:
+def is_new(tree: SearchTree, node: int) -> bool:
     """Whether this is the first time that the search meets these literals, in any order."""
     key, mask = np.uint64(0), len(tree.seen) - 1
     for step in range(tree.nodes[node, LENGTH]):
@@ -123,7 +127,7 @@ def is_new(tree: Tree, node: int) -> bool:
 
 
 @inner_kernel
-def push(tree: Tree, waiting: int, node: int, breadth_first: bool) -> None:
+def push(tree: SearchTree, waiting: int, node: int, breadth_first: bool) -> None:
     """Put a node in the heap at position `waiting`, and let it rise."""
     while waiting and _precedes(tree, node, tree.heap[(waiting - 1) // 2], breadth_first):
         tree.heap[waiting] = tree.heap[(waiting - 1) // 2]
@@ -132,7 +136,7 @@ def push(tree: Tree, waiting: int, node: int, breadth_first: bool) -> None:
 
 
 @inner_kernel
-def pop(tree: Tree, aim: Aim, waiting: int, draw: float) -> tuple[int, int]:
+def pop(tree: SearchTree, aim: Aim, waiting: int, draw: float) -> tuple[int, int]:
     """The next node to refine, or -1, and how many still wait."""
     for left in range(waiting - 1, -1, -1):
         place = int(draw / RANDOM_SHARE * (left + 1)) if draw < RANDOM_SHARE else 0
@@ -151,7 +155,7 @@ def pop(tree: Tree, aim: Aim, waiting: int, draw: float) -> tuple[int, int]:
 
 
 @inner_kernel
-def _precedes(tree: Tree, node: int, other: int, breadth_first: bool) -> bool:
+def _precedes(tree: SearchTree, node: int, other: int, breadth_first: bool) -> bool:
     if breadth_first and tree.nodes[node, LENGTH] != tree.nodes[other, LENGTH]:
         return tree.nodes[node, LENGTH] < tree.nodes[other, LENGTH]
     mine, theirs = tree.values[node, PRIORITY], tree.values[other, PRIORITY]

@@ -31,7 +31,7 @@ from relift.induction.clauses.frontier import (
     PRIORITY,
     SCORE,
     Aim,
-    Tree,
+    SearchTree,
     is_new,
     keep,
     offer,
@@ -66,7 +66,7 @@ def refine(
     bottom: Bottom,
     sample: Sample,
     aim: Aim,
-    tree: Tree,
+    tree: SearchTree,
     scratch: Scratch,
     draws: Floats,
 ) -> int:
@@ -101,7 +101,9 @@ def refine(
 
 
 @inner_kernel
-def _find_components(bottom: Bottom, tree: Tree, node: int, heads: int, components: Ints) -> None:
+def _find_components(
+    bottom: Bottom, tree: SearchTree, node: int, heads: int, components: Ints
+) -> None:
     for variable in range(len(components)):
         components[variable] = 0
     for step in range(tree.nodes[node, LENGTH]):
@@ -118,7 +120,13 @@ def _find_components(bottom: Bottom, tree: Tree, node: int, heads: int, componen
 
 @inner_kernel
 def _attach(
-    bottom: Bottom, tree: Tree, parent: int, node: int, literal: int, heads: int, components: Ints
+    bottom: Bottom,
+    tree: SearchTree,
+    parent: int,
+    node: int,
+    literal: int,
+    heads: int,
+    components: Ints,
 ) -> int:
     """Start a node as its parent and one more literal.
 
@@ -161,7 +169,7 @@ def _count(
     bottom: Bottom,
     sample: Sample,
     aim: Aim,
-    tree: Tree,
+    tree: SearchTree,
     scratch: Scratch,
     node: int,
     component: int,
@@ -205,7 +213,7 @@ def _judge(
     bottom: Bottom,
     sample: Sample,
     aim: Aim,
-    tree: Tree,
+    tree: SearchTree,
     scratch: Scratch,
     node: int,
     entry: int,
@@ -243,14 +251,14 @@ def _judge(
 
 
 @inner_kernel
-def _set_threshold(tree: Tree, node: int, threshold: int, histogram: Floats) -> None:
+def _set_threshold(tree: SearchTree, node: int, threshold: int, histogram: Floats) -> None:
     tree.steps[node, tree.nodes[node, LENGTH] - 1, THRESHOLD] = threshold
     for side in range(2):
         tree.values[node, side] = histogram[side, threshold + 1]
 
 
 @inner_kernel
-def _is_worth_refining(bottom: Bottom, aim: Aim, tree: Tree, parent: int, node: int) -> bool:
+def _is_worth_refining(bottom: Bottom, aim: Aim, tree: SearchTree, parent: int, node: int) -> bool:
     """Whether a node should join the frontier. If so, it is given its PRIORITY."""
     length, values = tree.nodes[node, LENGTH], tree.values
     if length == tree.steps.shape[1] or values[node, SCORE] == -np.inf:

@@ -1,7 +1,8 @@
 """Learned rules, and the choice of a set of them."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,20 +10,30 @@ from relift.arrays import Bools, Ints
 from relift.logic.terms import Term
 
 
-class Rule(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class FoundRule:
     head: tuple[Term, ...]
     """The head's variables, with a constant in each `#` place."""
-    body: tuple[Term, ...]
+    length: int
+    write_body: Callable[[], tuple[Term, ...]]
+    """Most rules are never selected, and so never need their goals."""
     covered: Bools
     """Which examples it covers. False for any whose weight was 0."""
     precision: float
     recall: float
 
+    @cached_property
+    def body(self) -> tuple[Term, ...]:
+        return self.write_body()
 
-def select_ruleset(rules: Iterable[Rule], labels: Bools) -> list[Rule]:
+
+Rule = FoundRule
+
+
+def select_ruleset(rules: Iterable[FoundRule], labels: Bools) -> list[FoundRule]:
     """Table 3 of the MLN paper: by falling precision, keep each rule that raises the set's F1."""
     chosen, covered, best = [], np.zeros(len(labels), np.bool_), 0.0
-    for rule in sorted(rules, key=lambda rule: (-rule.precision, -rule.recall, len(rule.body))):
+    for rule in sorted(rules, key=lambda rule: (-rule.precision, -rule.recall, rule.length)):
         union = covered | rule.covered
         f = 2 * np.count_nonzero(labels & union) / (np.count_nonzero(labels) + union.sum())
         if f > best:
@@ -31,7 +42,7 @@ def select_ruleset(rules: Iterable[Rule], labels: Bools) -> list[Rule]:
     return chosen
 
 
-def gleaner_votes(rules: Sequence[Rule], labels: Bools, bins: int) -> tuple[Bools, Ints]:
+def gleaner_votes(rules: Sequence[FoundRule], labels: Bools, bins: int) -> tuple[Bools, Ints]:
     """Gleaner's ensemble for each level of recall: "at least L of these K rules hold".
 
     The rules of a level are those whose own recall is in its bin, or else in the nearest bin that

@@ -1,5 +1,6 @@
 """The Aleph-style clause search (Srinivasan 2001), for transfer and for Aleph's own files."""
 
+from functools import partial
 from itertools import count
 from operator import itemgetter
 from typing import Literal
@@ -18,12 +19,12 @@ from relift.induction.clauses.frontier import (
     POSITIVES,
     SCORE,
     Aim,
-    Tree,
+    SearchTree,
     score,
 )
 from relift.induction.clauses.language import Language
 from relift.induction.clauses.refinement import Sample, Scratch, refine
-from relift.induction.clauses.rulesets import Rule
+from relift.induction.clauses.rulesets import FoundRule
 from relift.induction.clauses.scores import Formula, ScoreName, formula
 from relift.induction.thresholds import MAX_THRESHOLDS
 from relift.logic.modes import CONSTANT
@@ -82,13 +83,13 @@ class ClauseSearch:
         """How many clauses have been tested so far."""
         self.bottoms = Bottoms(language, settings.depth, settings.literals)
         words, rows = (language.examples.size + 63) // 64, settings.nodes + settings.bins + 2
-        if 8 * rows * words > MAX_BYTES:
+        if 8 * rows * (words + 2 * settings.literals) > MAX_BYTES:
             cause = f"{settings.nodes:,} nodes for {language.examples.size:,} examples"
             raise ReliftError(f"{cause} need more than the limit of {MAX_BYTES >> 30} GiB")
         memory = np.empty(max(CACHE_WORDS, 1000 * words), np.uint64)
         table = np.zeros((CACHE_KEYS, 2), np.uint64)
         self._cache = Cache(table, memory, memory.view(np.uint8), np.zeros(2, np.int64))
-        self._tree = Tree(
+        self._tree = SearchTree(
             np.zeros((rows, settings.literals, 2), np.int64),
             np.zeros((rows, 4), np.int64),
             np.zeros((rows, 4)),
@@ -99,34 +100,35 @@ class ClauseSearch:
 
     def glean(
         self, labels: Bools, rng: np.random.Generator, weights: Floats | None = None
-    ) -> list[Rule]:
+    ) -> list[FoundRule]:
         """Gleaner: from each of several seeds, the best rule at every level of recall.
 
-        A seed is drawn from the positives that the best rules of earlier seeds miss.
+        A seed is drawn from the positives that the best rules of earlier seeds miss. Two seeds may
+        give the same rule.
         """
         labels, weights = self._checked(labels, weights)
         unused, missed = weights * labels, np.ones(len(labels), np.bool_)
-        rules: dict[tuple[object, ...], Rule] = {}
+        rules: list[FoundRule] = []
         for turn in range(min(self.settings.seeds, int(np.count_nonzero(unused)))):
             chances = unused * missed if unused @ missed else unused
             seed = int(rng.choice(len(labels), p=chances / chances.sum()))
             unused[seed] = 0
             found = self._search(seed, labels, weights, self.settings.bins, rng, turn)
-            rules.update({(rule.head, rule.body): rule for rule in found})
+            rules += found
             if found:
                 missed &= ~min(found, key=lambda r: 1 / r.precision + 1 / r.recall).covered
-        return list(rules.values())
+        return rules
 
     def cover(
         self, labels: Bools, rng: np.random.Generator, weights: Floats | None = None
-    ) -> list[Rule]:
+    ) -> list[FoundRule]:
         """Aleph's `induce`: take the best rule for a positive that is left, until none is left.
 
         A rule must score better than its seed would alone. Its precision and recall are among the
         examples that were left, and so is its coverage.
         """
         labels, weights = self._checked(labels, weights)
-        rules: list[Rule] = []
+        rules: list[FoundRule] = []
         for turn in count():
             left = np.flatnonzero(weights * labels)
             if not len(left) or weights @ labels < self.settings.min_positives:
@@ -159,7 +161,7 @@ class ClauseSearch:
         bins: int,
         rng: np.random.Generator,
         turn: int,
-    ) -> list[Rule]:
+    ) -> list[FoundRule]:
         seeded, tree, counted = self.bottoms.of(seed), self._tree, weights > 0
         aim = self._aim(float(weights @ labels), float(weights @ ~labels), bins)
         for column, place in enumerate(self.language.head.values()):
@@ -217,16 +219,17 @@ class ClauseSearch:
             to_beat = (alone, weights[seed]) if least is None or least <= alone else (least, 0)
             tree.values[0, [SCORE, POSITIVES]] = to_beat
 
-    def _rule(self, seeded: Seeded, row: int, all_positives: float) -> Rule:
+    def _rule(self, seeded: Seeded, row: int, all_positives: float) -> FoundRule:
         tree, language = self._tree, self.language
         terms = zip(language.head.items(), seeded.saturation.terms, strict=False)
         head = tuple(term if place.role == CONSTANT else name for (name, place), term in terms)
-        body = self.bottoms.body(seeded, tree.steps[row, : tree.nodes[row, LENGTH]].tolist())
+        steps = tree.steps[row, : tree.nodes[row, LENGTH]].tolist()
+        body = partial(self.bottoms.body, seeded, steps)
         bits = tree.covers[row].view(np.uint8)
         covered = np.unpackbits(bits, count=language.examples.size, bitorder="little").view(bool)
         positives, negatives = tree.values[row, POSITIVES], tree.values[row, NEGATIVES]
         precision, recall = positives / (positives + negatives), positives / all_positives
-        return Rule(head, body, covered, float(precision), float(recall))
+        return FoundRule(head, len(steps), body, covered, float(precision), float(recall))
 
 
 def _bits(flags: Bools) -> Bits:

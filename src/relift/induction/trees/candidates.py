@@ -39,7 +39,7 @@ class Group(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Examples:
+class TreeExamples:
     """Each example is a state and a value for each variable of the head."""
 
     language: TreeLanguage
@@ -53,12 +53,15 @@ class Examples:
     def __len__(self) -> int:
         return len(self.bindings.states)
 
-    def take(self, which: Ints | Bools) -> "Examples":
+    def take(self, which: Ints | Bools) -> "TreeExamples":
         rows = Bindings.of(self.bindings.states[which], self.bindings.values[which])
         return replace(self, bindings=rows)
 
     def satisfy(self, body: tuple[Term, ...]) -> Bools:
         return self.language.query(body, tuple(self.head)).holds(self.states, self.bindings)
+
+
+Examples = TreeExamples
 
 
 class Candidate(NamedTuple):
@@ -118,7 +121,7 @@ class Scope(NamedTuple):
         return test, grown.literals, Scope(self.head, after, (*self.quotas, *template.quotas))
 
 
-def answer(examples: Examples, groups: tuple[Group, ...]) -> Answers:
+def answer(examples: TreeExamples, groups: tuple[Group, ...]) -> Answers:
     """Put to some examples every candidate that uses all of these groups."""
     language, states, size = examples.language, examples.states, len(examples)
     signature = (tuple(examples.head.values()), *(group.types for group in groups))
@@ -165,7 +168,7 @@ def _check_size(examples: int, tests: int) -> None:
         raise ReliftError(f"{cause}; does a # place have a constant for each example?")
 
 
-def _bindings(examples: Examples, group: Group) -> Bindings | None:
+def _bindings(examples: TreeExamples, group: Group) -> Bindings | None:
     """The values of the head's and the group's variables, unless there are too many."""
     if not group.literals:
         return examples.bindings

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from relift.arrays import Bools
-from relift.induction.trees.candidates import Examples
+from relift.induction.trees.candidates import TreeExamples
 from relift.induction.trees.tree import Node, Path, Tree
 from relift.logic.goals import NEGATIONS, without
 from relift.logic.names import fresh_variables
@@ -54,7 +54,7 @@ def path_body(path: Path, head: tuple[Var, ...]) -> tuple[Term, ...]:
     return tuple(body)
 
 
-def shorten(rule: TreeRule, examples: Examples, wanted: Bools) -> TreeRule:
+def shorten(rule: TreeRule, examples: TreeExamples, wanted: Bools) -> TreeRule:
     """Drop literals one by one, the last first, so long as the rule gets no less precise."""
 
     def measured(body: tuple[Term, ...]) -> TreeRule:

@@ -12,7 +12,7 @@ import numpy as np
 from relift.arrays import Bools, Floats
 from relift.induction.thresholds import round_thresholds
 from relift.induction.trees import kernels as k
-from relift.induction.trees.candidates import Candidate, Examples, Group, Scope, answer
+from relift.induction.trees.candidates import Candidate, Group, Scope, TreeExamples, answer
 from relift.induction.trees.tilde import is_significant, regression_statistics
 from relift.induction.trees.tree import Node, Tree
 from relift.logic.query import Bindings
@@ -27,7 +27,7 @@ class _Leaf:
 
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
-        self.waiting: list[tuple[Examples, Floats]] = []
+        self.waiting: list[tuple[TreeExamples, Floats]] = []
         self.total = np.zeros(k.SQUARES + 1)
         self._passed: dict[tuple[Group, ...], dict[_Test, Floats]] = {}
         self._thresholds: dict[tuple[tuple[Group, ...], Candidate], Floats] = {}
@@ -70,7 +70,7 @@ class IncrementalTree:
         self._root = Node(np.zeros(1))
         self._leaves: dict[Node, _Leaf] = {}
 
-    def update(self, examples: Examples, targets: Floats) -> Tree:
+    def update(self, examples: TreeExamples, targets: Floats) -> Tree:
         """Learn from some more examples, in order, and give a copy of the tree as it then is."""
         if not self._leaves:
             self._leaves[self._root] = _Leaf(Scope(tuple(examples.head), examples.root))
@@ -88,7 +88,7 @@ class IncrementalTree:
                 pending.append((node, part.take(~now), values[~now]))
         return Tree(examples.language.background, tuple(examples.head), self._root.copy())
 
-    def _add(self, node: Node, examples: Examples, targets: Floats, is_full: bool) -> None:
+    def _add(self, node: Node, examples: TreeExamples, targets: Floats, is_full: bool) -> None:
         leaf = self._leaves[node]
         leaf.waiting.append((_joined([examples]), targets))
         # Targets drift as Q-learning goes on, so older examples count as one sample at most.
@@ -111,7 +111,7 @@ class IncrementalTree:
             self._leaves[child] = _Leaf(scope)
 
 
-def _joined(pieces: Sequence[Examples]) -> Examples:
+def _joined(pieces: Sequence[TreeExamples]) -> TreeExamples:
     """Examples of several batches as one, with no state but their own."""
     states = States.concatenate([piece.states.take(piece.bindings.states) for piece in pieces])
     values = np.concatenate([piece.bindings.values for piece in pieces])

@@ -9,7 +9,7 @@ from pydantic import Field
 from relift.arrays import Bools, Floats, Ints
 from relift.induction.thresholds import threshold_between
 from relift.induction.trees import kernels as k
-from relift.induction.trees.candidates import Answers, Candidate, Examples, Group, Scope, answer
+from relift.induction.trees.candidates import Answers, Candidate, Group, Scope, TreeExamples, answer
 from relift.induction.trees.tree import Node, Tree
 from relift.settings import Section
 
@@ -68,7 +68,10 @@ class _Sorted(NamedTuple):
 
 
 def learn_classifier(
-    examples: Examples, labels: Ints | Bools, settings: TildeSettings, weights: Floats | None = None
+    examples: TreeExamples,
+    labels: Ints | Bools,
+    settings: TildeSettings,
+    weights: Floats | None = None,
 ) -> Tree:
     """A tree whose leaves hold the probability of each class. Classes are numbered from 0."""
     weights = np.ones(len(examples)) if weights is None else weights
@@ -83,7 +86,7 @@ def learn_classifier(
 
 
 def learn_regressor(
-    examples: Examples, targets: Floats, settings: TildeSettings, weights: Floats | None = None
+    examples: TreeExamples, targets: Floats, settings: TildeSettings, weights: Floats | None = None
 ) -> Tree:
     """A tree whose leaves hold the mean target of their examples."""
     centre = targets.mean() if len(targets) else 0.0
@@ -117,7 +120,9 @@ def _squared_error(total: Floats) -> float:
     return error if error > k.NEGLIGIBLE * total[k.SQUARES] else 0.0
 
 
-def _grow(examples: Examples, statistics: Floats, criterion: int, settings: TildeSettings) -> Node:
+def _grow(
+    examples: TreeExamples, statistics: Floats, criterion: int, settings: TildeSettings
+) -> Node:
     def new_node(rows: Floats) -> Node:
         total = rows.sum(axis=0)
         sums = total[k.SUM : k.SQUARES] if criterion == k.VARIANCE else total[k.FIRST_CLASS :]

@@ -9,7 +9,7 @@ from relift.errors import ReliftError
 from relift.mln.alchemy.formulas import Model, formula_text
 from relift.mln.alchemy.network import Network
 from relift.mln.inference import Blocks
-from relift.mln.weights import learn_weights
+from relift.mln.weights import learn_weights, pairs_are_cheap
 
 LEAST_PRIOR_STD, GREATEST_PRIOR_STD = 1e-6, 1e6
 
@@ -48,12 +48,14 @@ def fit(network: Network, prior_std: float, closed: bool = True) -> Learned:
         where = network.statements[culprit].where
         raise ReliftError("the training data breaks this hard formula", where)
     rows = np.flatnonzero(allowed & _in_block_with(network, true))
+    counts = network.counts[rows]
     weights, objective = learn_weights(
-        network.counts[rows],
+        counts,
         Blocks(network.blocks[rows]),
         true[rows].astype(np.float64),
         prior_std,
         _weights(network),
+        pairwise=pairs_are_cheap(counts),
     )
     return Learned(_with_weights(network, weights), objective)
 

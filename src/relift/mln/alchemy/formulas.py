@@ -160,6 +160,25 @@ def normal_form(formula: Formula, positive: bool = True) -> Formula:
     return joined(result, (normal_form(part, positive) for part in parts))
 
 
+def simplified(formula: Formula) -> Formula:
+    """A normal form in which the literals of a conjunction have settled what they can."""
+    parts = parts_of(formula, AND)
+    literals = [part for part in parts if isinstance(part, Struct) or part.operator == NOT]
+    known = dict.fromkeys(literals, TRUE)
+    known |= {
+        one.parts[0] if isinstance(one, Compound) else Compound(NOT, (one,)): FALSE
+        for one in literals
+    }
+
+    def settled(part: Formula) -> Formula:
+        if isinstance(part, Compound) and part.operator in (AND, OR):
+            return joined(part.operator, map(settled, part.parts))
+        return known.get(part, part)
+
+    shorter = joined(AND, (p if known.get(p) == TRUE else settled(p) for p in dict.fromkeys(parts)))
+    return formula if shorter == formula else simplified(shorter)
+
+
 def formula_text(formula: Formula, binding: int = -1) -> str:
     """The text of a formula, in brackets unless it binds more than that place of CONNECTIVES."""
     if isinstance(formula, Struct):

@@ -25,6 +25,7 @@ from relift.mln.alchemy.formulas import (
     joined,
     normal_form,
     rewritten,
+    simplified,
 )
 from relift.mln.alchemy.templates import Family, expanded, families
 
@@ -155,7 +156,7 @@ class Network:
         counted = list(dict.fromkeys([*free_variables(shape), *variables(*target)]))
 
         def where(*conditions: Formula) -> tuple[Ints, Ints]:
-            if (formula := joined(AND, [member, *conditions, guard])) == FALSE:
+            if (formula := simplified(joined(AND, [member, *conditions, guard]))) == FALSE:
                 return np.empty(0, np.int64), np.empty(0, np.int64)
             found = self._evidence.groundings(formula, types, counted, [_COLUMN, *target])
             return predicate.rows(found[:, 1:]), found[:, 0].astype(np.int64)
