@@ -5,7 +5,7 @@ Inference is exact here, so the gradient and the curvature are too, and the opti
 
 import logging
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -80,7 +80,7 @@ def pairs_are_cheap(counts: "csr_array") -> bool:
     return bool(pairs + counts.shape[1] ** 3 / 50 < 20 * counts.nnz)
 
 
-def _diagonal(counts: "Floats | csr_array", precision: float) -> _Preconditioner:
+def _diagonal(counts: Any, precision: float) -> _Preconditioner:
     squares = counts.T * counts.T
 
     def at(variances: Floats) -> Callable[[Floats], Floats]:
@@ -90,7 +90,7 @@ def _diagonal(counts: "Floats | csr_array", precision: float) -> _Preconditioner
     return at
 
 
-def _pairwise(counts: "csr_array", precision: float) -> _Preconditioner:
+def _pairwise(counts: Any, precision: float) -> _Preconditioner:
     from scipy.linalg import lapack
 
     rows, scaled = counts.T.tocsr(), counts.copy()

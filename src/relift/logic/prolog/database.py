@@ -76,7 +76,7 @@ class Table:
     def codes(self) -> Floats:
         return encode_rows(self.rows, self.arity)
 
-    def terms(self, kind: type) -> list[Term]:
+    def terms(self, kind: type[Any]) -> list[Term]:
         """The arguments of one Python type."""
         columns = [c for c, kinds in zip(self.columns, self.kinds, strict=True) if kind in kinds]
         return [term for column in columns for term in column if type(term) is kind]

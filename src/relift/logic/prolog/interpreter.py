@@ -198,7 +198,7 @@ class _Proof:
 
 def _match(head: tuple[Term, ...], args: list[Live], cells: dict[Var, Live], trail: Trail) -> bool:
     """Unify a head's arguments with a call's. Only what a variable gets bound to is copied."""
-    pairs = list(zip(head, args, strict=True))
+    pairs: list[tuple[Live, Live]] = list(zip(head, args, strict=True))
     for pattern, arg in pairs:
         if type(pattern) is Var:
             if pattern not in cells:
