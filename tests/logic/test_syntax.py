@@ -118,6 +118,7 @@ def test_files_as_windows_saves_them(tmp_path, encode):
         ("- " * 10**5, "nested deeper than the limit"),
         ("a" + "+a" * 10**5, "nested deeper than the limit"),
         (("[" + "a," * 9000 + "a|") * 9, "nested deeper than the limit"),
+        ("(" * 70 + "a" + ("+a" * 70 + ")") * 70, "nested deeper than the limit"),
         ("[" + "a," * 10**6, "more items in a row than the limit"),
     ],
     ids=lambda text: text[:12],

@@ -113,6 +113,8 @@ class _Parser:
         self.prefix, self.infix = operators.prefix, operators.infix
         self.anonymous = 0
         self.end = 0
+        self.deepest = 0
+        """How deep the term in hand goes. An operator after it takes all of it one level down."""
 
     def advance(self) -> None:
         match = _TOKEN.match(self.text, self.end)
@@ -144,13 +146,13 @@ class _Parser:
             yield as_clause(term, Location(source, first_line))
 
     def term(self, limit: int, depth: int) -> Term:
+        outer, self.deepest = self.deepest, 0
         left, priority = self.operand(limit, depth)
-        left_depth = depth
         while (name := self.token) in self.infix:
             own, left_limit, right_limit = self.infix[name]
             if own > limit or priority > left_limit:
                 break
-            self.check_depth(left_depth := left_depth + 1)
+            self.reach(self.deepest + 1)
             self.advance()
             if name == ",":
                 *goals, last = self.items(depth + 1)
@@ -158,10 +160,11 @@ class _Parser:
             else:
                 left = Struct(name, (left, self.term(right_limit, depth + 1)))
             priority = own
+        self.deepest = max(outer, self.deepest)
         return left
 
     def operand(self, limit: int, depth: int) -> tuple[Term, int]:
-        self.check_depth(depth)
+        self.reach(depth)
         kind, token = self.kind, self.token
         if kind == "number":
             return self.number(), 0
@@ -238,7 +241,8 @@ class _Parser:
             items.append(self.term(999, depth + len(items) // ITEMS_PER_LEVEL))
         return items
 
-    def check_depth(self, depth: int) -> None:
+    def reach(self, depth: int) -> None:
+        self.deepest = max(self.deepest, depth)
         if depth > MAX_NESTING:
             raise self.error(f"terms are nested deeper than the limit of {MAX_NESTING}")
 

@@ -32,7 +32,7 @@ from relift.logic.terms import (
     make_list,
     substitute,
 )
-from relift.logic.writer import term_text
+from relift.logic.writer import goals_text, term_text, with_blanks
 
 MAX_STEPS = 2_000_000
 """The most work that one query may take, by the clock `tick`."""
@@ -82,7 +82,7 @@ class Interpreter:
             cause = error.cause
         clause = proof.culprit
         inside = f"in {key_text(key_of(clause.head))}, " if clause.where else ""
-        query = term_text(substitute(goal, given or {}))
+        query = goals_text(with_blanks([substitute(goal, given or {})]))
         raise ReliftError(f"{inside}{cause} (while proving {query})", clause.where)
 
 
