@@ -168,6 +168,7 @@ def test_what_is_not_supported_is_named(tmp_path):
         ("s", SETTINGS + "minimal_cases(0).", r"crates\.s:6: cannot use minimal_cases\(0\)"),
         ("s", SETTINGS + "heuristic(luck).", "the choices are gain and gainratio"),
         ("s", SETTINGS + "rmode(new(+X)).", r"crates\.s:6: .* new/1 has no type"),
+        ("s", SETTINGS + "rmode(odd(#[a, X])).", r"crates\.s:6: .* only constants"),
         ("s", SETTINGS + "rmode(3).", r"crates\.s:6: expected a predicate"),
         ("s", SETTINGS + "type(3).", r"crates\.s:\d: expected a predicate"),
         ("s", SETTINGS + "tilde_mode(regression).", r"crates\.kb:1: regression needs a number"),

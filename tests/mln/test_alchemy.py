@@ -55,6 +55,13 @@ def test_known_query_atoms_are_evidence(files):
     )
 
 
+def test_a_model_with_no_formula_is_uniform(files):
+    paths = files("face = {1,...,4}\nShows(face!)", "")
+    assert list(mln.infer(*paths, "Shows").values()) == [0.25] * 4
+    with pytest.raises(ReliftError, match="no formula to learn"):
+        mln.learn(*paths, "Shows")
+
+
 def test_hard_formulas_force_atoms(files):
     hard = "Smokes(x) ^ Friends(x, y) => Cancer(x).\nCancer(x) => Smokes(x).\n"
     found = mln.infer(*files(MODEL + hard), "Cancer")
@@ -136,6 +143,7 @@ def test_a_bad_model_is_located(files, line, message):
         ("!Smokes(Ann)", "an earlier line says otherwise"),
         ("?Smokes(Cy)", "evidence must be true or false"),
         ("Smokes(Cy)" + "1" * 10**5 + "x", "syntax error"),
+        ("Smokes(Cy).", "syntax error: expected no full stop"),
         ("Smokes(Cy", "syntax error"),
         ("Smokes(Cy) 0.7", "soft and real-valued evidence"),
         ("Smokes(Cy) Smokes(Di)", "syntax error"),

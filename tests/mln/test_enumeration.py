@@ -110,6 +110,21 @@ def test_inference_agrees_with_enumeration(seed, tmp_path):
     assert mln.infer(tmp_path / "m.mln", tmp_path / "e.db", query) == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("seed", range(40, 46))
+def test_formulas_that_differ_in_constants_count_as_each_would_alone(seed, tmp_path):
+    query, *_ = problem(seed, tmp_path)
+    model, data = tmp_path / "m.mln", tmp_path / "e.db"
+    own = model.read_text().removeprefix(DECLARATIONS).splitlines()
+    twins = [line.replace("Ann", "Bob").replace("Red", "Green") for line in own]
+
+    def log_odds(lines):
+        model.write_text(DECLARATIONS + "\n".join(lines))
+        chances = np.array(list(mln.infer(model, data, query).values())).reshape(3, -1)
+        return np.log(chances / (1 - chances if query == "Happy" else chances[:, :1]))
+
+    assert log_odds(own + twins) == pytest.approx(log_odds(own) + log_odds(twins), abs=1e-6)
+
+
 @pytest.mark.parametrize("seed", range(30, 40))
 def test_learning_maximises_the_enumerated_likelihood_and_writes_the_same_model(seed, tmp_path):
     query, worlds, counts, mean = problem(seed, tmp_path)

@@ -41,8 +41,8 @@ def read_aleph_layout(stem: str, overrides: Mapping[str, Term]) -> TreeProblem:
 def _examples(problem: Problem, stem: str) -> Labelled:
     """The target is the argument that `dependent` names, or else whether an example is true."""
     atoms, labels = problem.examples(stem)
-    if not atoms:
-        raise ReliftError("there are no examples", problem.where)
+    if not labels.any():
+        raise ReliftError("there is no positive example to learn from", problem.where)
     predicted = problem.head(atoms[0])
     if "dependent" not in problem.settings:
         types = [place.type for place in predicted.mode.places]

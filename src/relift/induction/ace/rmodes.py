@@ -55,6 +55,8 @@ class _Opened:
                 self.roles.setdefault(variable, _ROLES[mark])
                 return variable
             case Struct("#", (listed,)) if split_list(listed)[1] == NIL:
+                if variables(listed):
+                    raise ReliftError(f"#{term_text(listed)} must list only constants")
                 self.values[new] = split_list(listed)[0]
                 return new
             case Struct(mark, (str(type_name),)) if mark in _ROLES:

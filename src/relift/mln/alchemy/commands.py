@@ -36,6 +36,8 @@ def learn(
     if out:
         refuse_to_overwrite(out, overwrite)
     network = _ground(model, evidence, query)
+    if not network.statements:
+        raise ReliftError("this model has no formula to learn a weight for", Location(str(model)))
     if not network.true.any():
         log.warning("The training data has no true query atom")
     learned = fit(network, prior_std)

@@ -80,7 +80,8 @@ def read_atom(line: str, model: Model) -> tuple[str, tuple[Constant, ...], bool 
     if not (match := _LINE.fullmatch(line)):
         if re.search(r"^[0-9.]+\s+\w|\)\s*+\.?[0-9][0-9.]*+$", line):
             raise ReliftError("soft and real-valued evidence are not supported")
-        raise ReliftError(f"syntax error: expected one ground atom, but found {line[:60]!r}")
+        wanted = "no full stop" if line.endswith(").") else "one ground atom"
+        raise ReliftError(f"syntax error: expected {wanted}, but found {line[:60]!r}")
     sign, value, name, text = match.groups()
     if not (signature := model.signatures.get(name)):
         raise ReliftError(

@@ -19,8 +19,8 @@ MAX_FILES = 100
 def read_model(path: Path | str) -> Model:
     reader = _ModelReader()
     reader.include(Path(path))
-    if not reader.model.statements:
-        raise ReliftError("this model has no formulas", Location(str(path), 1))
+    if not reader.model.signatures:
+        raise ReliftError("this model declares no predicate", Location(str(path), 1))
     return reader.model
 
 
