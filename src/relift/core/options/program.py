@@ -69,7 +69,7 @@ class OptionProgram:
         for start in option.initiations:
             self._query(start, start.body)
         self.terminations = [(end, self._query(end, end.body)) for end in option.terminations]
-        self.rules = [self._compile(rule) for rule in option.rules]
+        self.rules = [self.compile(rule) for rule in option.rules]
         self.stretches = stretches(self.rules)
         queries = [query for _, query in self.terminations] + [rule.query for rule in self.rules]
         read = (need.relation for query in queries for need in query.needs)
@@ -149,7 +149,7 @@ class OptionProgram:
             raise ReliftError(f"{cause}; add an initiation test that binds it", self.option.where)
         return list(sources)
 
-    def _compile(self, rule: Rule) -> CompiledRule:
+    def compile(self, rule: Rule) -> CompiledRule:
         """A test that cannot bind an action's argument waits until the action's own test has."""
         with located(rule.where):
             callee, required = self._requirements(rule.action)

@@ -23,6 +23,7 @@ from relift.logic.writer import term_text
 MAX_CALL_DEPTH = 10_000
 MAX_IDLE_CALLS = 200
 """A game is stuck once so many calls at one step have led to no action."""
+TRIAL_IDLE_CALLS = 8
 _DEEP = 200
 """Deeper calls are followed one game at a time, so that a recursion with no end is found soon."""
 
@@ -54,11 +55,12 @@ class Moves(NamedTuple):
 
 
 class OptionRunner:
-    """If it is `lenient`, a recursion without end makes one game stuck, and is not an error."""
+    """In a trial, a game is stuck sooner, and a circle of calls is not an error."""
 
-    def __init__(self, task: Task, options: OptionSet, lenient: bool = False) -> None:
+    def __init__(self, task: Task, options: OptionSet, is_trial: bool = False) -> None:
         self.task = task
-        self._lenient = lenient
+        self._is_trial = is_trial
+        self._patience = TRIAL_IDLE_CALLS if is_trial else MAX_IDLE_CALLS
         vocabulary = task.vocabulary.extended(options.background)
         self.programs = [OptionProgram(option, options, vocabulary) for option in options.options]
         self.stacks: list[list[Frame]] = []
@@ -111,7 +113,7 @@ class OptionRunner:
                 if stack.pop().has_acted:
                     return
                 turn.idle_calls += 1
-                if turn.idle_calls > MAX_IDLE_CALLS or not stack:
+                if turn.idle_calls > self._patience or not stack:
                     stack.clear()
                     return
             elif frame.rule.callee is None:
@@ -125,7 +127,7 @@ class OptionRunner:
                     cause = f"is more than the limit of {MAX_CALL_DEPTH:,} calls deep"
                     raise self._endless(frame.rule, stack[-1], cause)
                 return
-            elif not (turn.idle_calls or turn.others or self._lenient):
+            elif not (turn.idle_calls or turn.others or self._is_trial):
                 cause = "is called again before any action is taken"
                 turn.circle = self._endless(frame.rule, Frame(*call), cause)
             others = turn.others.setdefault(len(stack), decisions.others(stack[-1], turn.place))

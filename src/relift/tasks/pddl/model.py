@@ -93,6 +93,10 @@ class Domain:
         """An atom of the predicate, with a variable for each argument."""
         return make(predicate, *(Var(f"X{n + 1}") for n in range(len(self.predicates[predicate]))))
 
+    def may_be_both(self, one: str, other: str) -> bool:
+        """Whether an object could have two types."""
+        return any(one in wide and other in wide for wide in self.supertypes.values())
+
     def changes(self, goal: Term) -> bool:
         """Whether actions can change any predicate of a goal."""
         return any(name in self.fluents for name, _ in called(goal))

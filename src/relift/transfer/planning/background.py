@@ -43,13 +43,13 @@ def derived_predicates(
         clauses.append(Clause(head, (goal.wanted, goal.opposite.goal)))
         clauses.append(_declare(head, domain.predicates[goal.predicate]))
     for name in domain.predicates:
-        if _can_chain(domain, name):
+        if can_chain(domain, name):
             chain, link = make(f"chainOf_{name}", _X, _Z), make(name, _Y, _Z)
             clauses.append(Clause(chain, (make(name, _X, _Z),)))
             clauses.append(Clause(chain, (make(f"chainOf_{name}", _X, _Y), link)))
             clauses.append(_declare(chain, domain.predicates[name]))
     for goal in goals:
-        if goal.positive and _can_chain(domain, goal.predicate):
+        if goal.positive and can_chain(domain, goal.predicate):
             clauses += [
                 *_out_of_place(domain, goal, goals, 0),
                 *_out_of_place(domain, goal, goals, 1),
@@ -81,13 +81,15 @@ def definition(clause: Clause) -> tuple[Key, list[Key]]:
             "distances", (Struct("/", (str(own), int(arity))), Struct("/", (str(steps), _)))
         ):
             return (own, arity), [(steps, arity - 1)]
+        case Struct("table", (head,)):
+            return key_of(head), []
     return key_of(clause.head), [key for goal in clause.body for key in called(goal)]
 
 
-def _can_chain(domain: Domain, predicate: str) -> bool:
+def can_chain(domain: Domain, predicate: str) -> bool:
     """Whether one object could stand in either place of a binary predicate."""
     types = domain.predicates[predicate]
-    return len(types) == 2 and any(set(types) <= set(wide) for wide in domain.supertypes.values())
+    return len(types) == 2 and domain.may_be_both(*types)
 
 
 def _out_of_place(

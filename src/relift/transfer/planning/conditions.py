@@ -14,8 +14,9 @@ from relift.induction.trees.language import TreeLanguage
 from relift.induction.trees.tilde import TildeSettings, learn_classifier
 from relift.induction.trees.tree import Tree
 from relift.logic.states import States
-from relift.logic.terms import Term, Var, substitute, variables
-from relift.tasks.pddl.model import Literal
+from relift.logic.terms import Term, Var, make, negation, substitute, variables
+from relift.tasks.pddl.model import Domain, Literal
+from relift.transfer.planning.background import can_chain, still_open
 from relift.transfer.planning.experience import Aims, open_goals
 from relift.transfer.planning.library import Library
 from relift.transfer.planning.runs import Runs
@@ -45,7 +46,7 @@ class Practice:
     def __init__(self, library: Library, rng: np.random.Generator) -> None:
         self._library, self._rng = library, rng
         self._background = library.task.vocabulary.background
-        self._runner = OptionRunner(library.task, library.option_set({}), lenient=True)
+        self._runner = OptionRunner(library.task, library.option_set({}), is_trial=True)
         self._goals = library.goal_skills
         self._language = TreeLanguage.of(library.vocabulary, lookahead=1, max_variables=2)
 
@@ -150,6 +151,26 @@ class Practice:
         return Examples(
             self._language, head, aims.states.take(used), aims.given._replace(states=places)
         )
+
+
+def precedences(domain: Domain, goal: Literal) -> list[Guard]:
+    """Guards by which a goal waits for the open ones that a static relation links it to.
+
+    They are for harm that shows too late for TILDE's examples, so only trials can judge them.
+    """
+    types, own, other = domain.predicates[goal.predicate], variables(goal.atom), Var("Other")
+    blanks = {variable: Var(f"Other_{variable.name}") for variable in own}
+    guards: list[Guard] = []
+    for name, places in domain.predicates.items():
+        if name not in domain.fluents and can_chain(domain, name):
+            for variable, type_name in zip(own, types, strict=True):
+                if domain.may_be_both(type_name, places[0]):
+                    waiting = substitute(still_open(goal), blanks | {variable: other})
+                    links = make(name, variable, other), make(name, other, variable)
+                    guards += [
+                        (TreeRule((negation([link, waiting]),), 1.0, 0.0),) for link in links
+                    ]
+    return guards
 
 
 def _set_apart(rule: TreeRule, head: Sequence[Var]) -> TreeRule:

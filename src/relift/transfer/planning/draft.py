@@ -1,11 +1,12 @@
 """The variables of a rule in the making: which are one, which must differ, and their names."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache, partial
 
 from relift.logic.names import free_name
 from relift.logic.terms import Term, Var, arguments, key_of, make, substitute, variables
-from relift.tasks.pddl.model import ANY_TYPE, IS_A, Domain, Literal, Problem
+from relift.tasks.pddl.model import ANY_TYPE, IS_A, Domain, Literal, Problem, is_a
 from relift.transfer.planning.movers import STEPS
 from relift.transfer.planning.operators import renamed
 
@@ -17,11 +18,10 @@ class Draft:
         self, head: Term, values: Mapping[Var, Term], domain: Domain, problem: Problem
     ) -> None:
         self.statics: list[Term] = []
-        self.clashes: list[tuple[Literal, Literal]] = []
-        """Pairs of literals that must not turn out to be the same one."""
+        self._clashes: list[tuple[Literal, Literal]] = []
         self.actions: list[Term] = []
         self._head, self._values, self._domain, self._problem = head, values, domain, problem
-        self._facts = {*problem.static, *problem.typing}
+        self._facts = set(problem.static)
         self._same: dict[Var, Term] = {}
 
     def ground(self, literal: Literal) -> Literal:
@@ -40,6 +40,10 @@ class Draft:
             if isinstance(lost, Var) and lost != kept:
                 self._same[lost] = kept
 
+    def keep_apart(self, pairs: Iterable[tuple[Literal, Literal]]) -> None:
+        """The literals of each pair must not turn out to be the same one."""
+        self._clashes += [pair for pair in pairs if self.differences(*pair)]
+
     def differences(self, one: Literal, other: Literal) -> list[tuple[Term, Term]]:
         """The arguments in which two literals differ, if they have one predicate and sign."""
         if (one.predicate, one.positive) != (other.predicate, other.positive):
@@ -56,45 +60,48 @@ class Draft:
         statics = [substitute(goal, same) for goal in self.statics]
         goals = [*(substitute(goal, same) for goal in goals), *statics, *self._separations(statics)]
         goals += [make("==", own, same[own]) for own in variables(self._head) if own in same]
-        goals = [goal for goal in goals if not self._is_implied(goal, [self._head, *goals])]
+        implied = self._implied_types([self._head, *goals])
+        goals = [goal for goal in goals if goal not in implied]
         found = variables(*(substitute(action, same) for action in self.actions), *goals)
         names = _readable_names(found, (*variables(self._head), STEPS))
         conditions = sorted({substitute(goal, names) for goal in goals}, key=str)
         return tuple(conditions), lambda term: substitute(substitute(term, same), names)
 
     def _separations(self, statics: Sequence[Term]) -> Iterator[Term]:
-        for one, other in self.clashes:
+        ranges, values = cache(partial(self._range, statics)), self._values
+        for one, other in self._clashes:
             pairs = self.differences(one, other)
-            if all(self._range(a, statics) & self._range(b, statics) for a, b in pairs):
-                values = self._values
+            if all(ranges(a) & ranges(b) for a, b in pairs):
                 apart = [(a, b) for a, b in pairs if substitute(a, values) != substitute(b, values)]
                 yield from (make("\\==", *sorted(pair, key=str)) for pair in apart[:1])
 
-    def _range(self, term: Term, statics: Sequence[Term]) -> set[Term]:
+    def _range(self, statics: Sequence[Term], term: Term) -> set[Term]:
         """The problem's objects that pass the static tests about one term alone."""
         if not isinstance(term, Var):
             return {term}
-        known = (IS_A, *self._domain.predicates)
-        tests = [
-            goal for goal in statics if variables(goal) == (term,) and key_of(goal)[0] in known
-        ]
-        return {
-            item
-            for item in self._problem.objects[ANY_TYPE]
-            if all(substitute(test, {term: item}) in self._facts for test in tests)
-        }
+        items: set[Term] = set(self._problem.objects[ANY_TYPE])
+        for goal in statics:
+            if term in arguments(goal) and variables(goal) == (term,):
+                name = key_of(goal)[0]
+                if name == IS_A:
+                    items.intersection_update(self._problem.objects[str(arguments(goal)[1])])
+                elif name in self._domain.predicates:
+                    items = {
+                        item for item in items if substitute(goal, {term: item}) in self._facts
+                    }
+        return items
 
-    def _is_implied(self, goal: Term, goals: Sequence[Term]) -> bool:
-        """Whether a goal only states a type that its term has anyway."""
-        if key_of(goal)[0] != IS_A:
-            return False
-        (term, wanted), types = arguments(goal), self._domain.predicates
-        return not isinstance(term, Var) or any(
-            arg == term and wanted in self._domain.supertypes[type_name]
-            for other in goals
-            if key_of(other)[0] in types
-            for arg, type_name in zip(arguments(other), types[key_of(other)[0]], strict=True)
-        )
+    def _implied_types(self, goals: Sequence[Term]) -> set[Term]:
+        """The tests of types that say nothing: of a constant, or of a type that a term has."""
+        types, wider = self._domain.predicates, self._domain.supertypes
+        of_constants = (g for g in goals if key_of(g)[0] == IS_A and not variables(g))
+        return {
+            is_a(arg, wide)
+            for goal in goals
+            if key_of(goal)[0] in types
+            for arg, type_name in zip(arguments(goal), types[key_of(goal)[0]], strict=True)
+            for wide in wider[type_name]
+        }.union(of_constants)
 
 
 def _readable_names(found: Sequence[Var], fixed: Sequence[Var]) -> dict[Var, Var]:

@@ -20,7 +20,7 @@ DERIVED_ANSWERS = 30.0
 PASSING = 0.7
 """The share of bindings that are expected to pass a test."""
 BREADTH = 3
-"""How many goals are considered for each place in the order."""
+"""How many goals are considered for each place in the order, beside the best connected."""
 
 
 def linked(goals: Sequence[Term], seeds: Iterable[Var], known: Collection[Var] = ()) -> list[Term]:
@@ -109,12 +109,17 @@ class _Join:
         for goal in sorted(sizes, key=sizes.__getitem__):
             starts.setdefault(self._masks[goal] & part, goal)
         costs = []
-        for mask, goal in list(starts.items())[:BREADTH]:
+        widest = max(starts.items(), key=lambda start: self._cut(start[0], part))
+        for mask, goal in dict([*list(starts.items())[:BREADTH], widest]).items():
             below = sum(self._best(smaller)[0] for smaller in self._parts(part & ~mask))
             costs.append(
                 (sizes[goal] * (1 + PASSING ** len(self._tests(goal, part)) * below), goal)
             )
         return min(costs, key=lambda cost: cost[0])
+
+    def _cut(self, mask: int, part: int) -> int:
+        """How many goals of a part get a value from some variables."""
+        return sum(bool(own & mask & part) for own in self._masks.values())
 
     def _tests(self, first: Term, part: int) -> list[Term]:
         """The other goals of a part that have all their values once the first one has run."""

@@ -42,6 +42,7 @@ def learn_skills(task: PddlTask, settings: PlanningSettings, rng: np.random.Gene
         practice = Practice(library, rng)
         skills = library.option_set(practice.initiations(states))
         top_level = TopLevel(library, skills, practice.guards(states), games, settings.trials)
+        top_level.add_starts(starts)
         rules = top_level.search(rng)
         top = Option(TOP_LEVEL, tuple(rules), comment="The top level: it works on all open goals.")
         record = top_level.trials.watch(rules, checks)

@@ -1,13 +1,14 @@
 """The skills learned so far: for each literal worth achieving, a list of rules, shortest first."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 
 import numpy as np
 
 from relift.arrays import Bools
 from relift.core.options.model import Condition, Option, OptionSet, Rule
+from relift.logic.names import fresh_variables
 from relift.logic.query import Query
 from relift.logic.states import States
 from relift.logic.terms import Term, key_of, variables
@@ -18,11 +19,12 @@ from relift.transfer.planning.experience import Aims, mixed_goals, random_walks
 from relift.transfer.planning.joins import JoinPlanner
 from relift.transfer.planning.mover_finder import find_movers
 from relift.transfer.planning.moves import Trace, Tracer
-from relift.transfer.planning.operators import Operator, operators_of, violations
-from relift.transfer.planning.regression import recipes
+from relift.transfer.planning.operators import Operator, operators_of, renamed, threats, violations
+from relift.transfer.planning.regression import recipes, recursions
 from relift.transfer.planning.settings import PlanningSettings
 from relift.transfer.planning.small import small_problems
 from relift.transfer.planning.stages import Recipe, Stage, skill_call, skill_pattern
+from relift.transfer.planning.travel import Travel
 
 WALKS = 60
 """How many random walks give the first states."""
@@ -41,11 +43,12 @@ class Library:
         self, task: PddlTask, settings: PlanningSettings, rng: np.random.Generator
     ) -> None:
         self.task, self._settings, self._rng = task, settings, rng
-        operators = operators_of(task.domain)
+        self._operators = operators = operators_of(task.domain)
         self.problems = small_problems(task, operators)
-        self.movers = find_movers(operators, self.problems.values())
         goals = [goal for problem in task.problems for goal in problem.aims]
         self.goal_patterns = sorted(set(map(skill_pattern, goals)), key=str)
+        self.movers = find_movers(operators, self.problems.values(), self.goal_patterns)
+        self._threats = [pair for goal in self.goal_patterns for pair in threats(operators, goal)]
         self.patterns = self._worth_achieving(operators)
         self.clauses = derived_predicates(task.domain, self.goal_patterns, self.movers)
         self.vocabulary = task.vocabulary.extended(self.clauses)
@@ -70,7 +73,7 @@ class Library:
         for pattern in self.patterns:
             self._search(aims := self.aims(pattern, states))
             self._examples[pattern].append(aims)
-        self.stages = {pattern: self._cover(pattern) for pattern in self.patterns}
+        self.stages = {pattern: self._stages(pattern) for pattern in self.patterns}
         missing = {key_of(skill_call(p)) for p, stages in self.stages.items() if not stages}
         self.stages = {
             pattern: [stage for stage in stages if key_of(stage.action) not in missing]
@@ -93,6 +96,17 @@ class Library:
             (*stage.first, *self.planner.order(goals, known, variables(stage.action))), stage.action
         )
 
+    def protections(self) -> list[Rule]:
+        """Rules that remove what would make some later action undo a goal that is met."""
+        rules = []
+        for goal, cause in self._threats:
+            if skill_pattern(cause.opposite) in self.skills:
+                own = variables(goal.atom)
+                names = dict(zip(own, fresh_variables(len(own)), strict=True))
+                goal, cause = renamed(goal, names), renamed(cause, names)
+                rules.append(Rule((goal.wanted, goal.goal, cause.goal), skill_call(cause.opposite)))
+        return list(dict.fromkeys(rules))
+
     def option_set(self, initiations: Mapping[Literal, tuple[Condition, ...]]) -> OptionSet:
         """The skills, in the order of `skills`, and then the options that travel."""
         skills = [
@@ -104,16 +118,22 @@ class Library:
             )
             for pattern in self.skills
         ]
-        return OptionSet(
-            (*skills, *(mover.option(self.skills) for mover in self.movers)), self.clauses
-        )
+        starts = {pattern: initiations.get(pattern, ()) for pattern in self.skills}
+        travels = [Travel(mover, starts) for mover in self.movers]
+        background = *self.clauses, *(rule for travel in travels for rule in travel.background())
+        return OptionSet((*skills, *(travel.option() for travel in travels)), background)
 
     def _worth_achieving(self, operators: Sequence[Operator]) -> list[Literal]:
-        """The goals, and the needs of all but easy travel, that some action brings about."""
+        """Each atom that an action adds, and each absence that is a goal or is needed.
+
+        What easy travel needs does not count.
+        """
         travel = {operator for mover in self.movers if mover.is_easy for operator in mover.ways}
         needs = [need for o in operators if o not in travel for need in o.precondition.needs]
         needs += [x for o in operators for _, x in violations(o.precondition, self.task.domain)]
+        needs += [cause.opposite for _, cause in self._threats]
         made = {skill_pattern(result.literal) for o in operators for result in o.results}
+        needs += [pattern for pattern in made if pattern.positive]
         wanted = dict.fromkeys([*self.goal_patterns, *sorted(map(skill_pattern, needs), key=str)])
         return [pattern for pattern in wanted if pattern in made]
 
@@ -125,7 +145,7 @@ class Library:
         )
         order = np.argsort(sizes * self._rng.random(len(aims)) ** 0.5)
         known = self._recipes[aims.pattern]
-        covered = self._covered(known, aims) | (sizes == 0)
+        covered = self._covered(_sure(known), aims) | (sizes == 0)
         first = (
             [] if known else [row for row in order[:: len(order) // FIRST_PLANS + 1] if sizes[row]]
         )
@@ -141,9 +161,8 @@ class Library:
             room, covered[row] = room - made, True
             if plan:
                 plans += 1
-                covered |= self._covered(
-                    self._add(self._tracers[problems[row]].trace(facts, goal, plan)), aims
-                )
+                trace = self._tracers[problems[row]].trace(facts, goal, plan)
+                covered |= self._covered(_sure(self._add(trace)), aims)
 
     def _add(self, trace: Trace) -> list[Recipe]:
         """Keep a trace, and give its recipes. One that shows a new repetition revises them all."""
@@ -167,19 +186,25 @@ class Library:
         known.update(dict.fromkeys(found))
         return found
 
-    def _cover(self, pattern: Literal) -> list[Stage]:
-        """The stages of each recipe that covers an example which no shorter one covers."""
-        examples = self._examples[pattern]
-        covered = [np.zeros(len(aims), np.bool_) for aims in examples]
-        stages: dict[Stage, None] = {}
-        for recipe in sorted(self._recipes[pattern], key=_simplicity):
-            gains = [
-                self._covered([recipe], a) & ~c for a, c in zip(examples, covered, strict=True)
-            ]
-            if any(gain.any() for gain in gains):
-                covered = [c | gain for c, gain in zip(covered, gains, strict=True)]
-                stages.update(dict.fromkeys(recipe.stages))
+    def _stages(self, pattern: Literal) -> list[Stage]:
+        """Handovers are kept even where plans in full cover the examples, for larger problems."""
+        found = sorted(self._recipes[pattern], key=_simplicity)
+        kinds = [[r for r in found if r.hands_over == kind] for kind in (False, True)]
+        kept = [recipe for kind in kinds for recipe in self._cover(kind, self._examples[pattern])]
+        stages = dict.fromkeys(stage for recipe in kept for stage in recipe.stages)
+        if stages and all(mover.name != pattern.predicate for mover in self.movers):
+            domain, problem = self.task.domain, self.task.problems[0]
+            stages |= dict.fromkeys(recursions(pattern, self._operators, domain, problem))
         return sorted(stages, key=lambda stage: stage.rank)
+
+    def _cover(self, some: Iterable[Recipe], examples: Sequence[Aims]) -> Iterator[Recipe]:
+        """Each recipe that covers an example which no earlier one covers."""
+        covered = np.zeros(sum(map(len, examples)), np.bool_)
+        for recipe in some:
+            own = np.concatenate([self._covered([recipe], aims) for aims in examples])
+            if (own & ~covered).any():
+                covered |= own
+                yield recipe
 
     def _covered(self, some: Iterable[Recipe], aims: Aims) -> Bools:
         covered = np.zeros(len(aims), np.bool_)
@@ -190,6 +215,10 @@ class Library:
     def _compile(self, pattern: Literal, conditions: tuple[Term, ...]) -> Query:
         head = variables(pattern.atom)
         return Query(self.vocabulary.background, self.planner.order(conditions, head, ()), head)
+
+
+def _sure(some: Iterable[Recipe]) -> list[Recipe]:
+    return [recipe for recipe in some if not recipe.is_spare]
 
 
 def _simplicity(recipe: Recipe) -> tuple[int, int, int]:

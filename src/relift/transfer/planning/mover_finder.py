@@ -6,25 +6,27 @@ from relift.logic.terms import Term, Var, arguments, make, substitute, variables
 from relift.tasks.pddl.model import Literal
 from relift.transfer.planning.joins import linked
 from relift.transfer.planning.movers import FROM, TO, Mover, Way
-from relift.transfer.planning.operators import Case, Operator
+from relift.transfer.planning.operators import Case, Operator, renamed
 from relift.transfer.planning.small import SmallProblem
 
 TELLING_MAP = 7
 """So many places that are all next to each other are taken to be so by design."""
 
 
-def find_movers(operators: Sequence[Operator], problems: Collection[SmallProblem]) -> list[Mover]:
+def find_movers(
+    operators: Sequence[Operator], problems: Collection[SmallProblem], goals: Iterable[Literal]
+) -> list[Mover]:
     """Operators that move the same things under the same conditions make one mover.
 
     One that does more than move, by using fuel say, counts only if it follows a map and if other
-    actions take place where it goes. That tells a place from a counter.
+    actions or goals ask where it is. That tells a place from a counter.
     """
     consulted = {
         need.predicate
         for operator in operators
         for need in operator.precondition.needs
         if need.positive and all(result.literal != need.opposite for result in operator.results)
-    }
+    }.union(goal.predicate for goal in goals if goal.positive)
     found: dict[tuple[Term, frozenset[Term]], Mover] = {}
     for operator in operators:
         readings = [
@@ -61,6 +63,7 @@ def _readings(operator: Operator) -> Iterator[Mover]:
 
 
 def _mover(operator: Operator, need: Literal, names: dict[Var, Var]) -> Mover:
+    """What a step needs on its route is an obstacle, unless it is a supply that the step spends."""
     case, origin = operator.precondition.renamed(names), substitute(need.atom, names)
     things = set(variables(origin)) - {FROM}
     apart = make("\\==", FROM, TO), make("\\==", TO, FROM)
@@ -69,13 +72,18 @@ def _mover(operator: Operator, need: Literal, names: dict[Var, Var]) -> Mover:
     needs = tuple(other for other in case.needs if other not in implied)
     statics = tuple(goal for goal in case.statics if goal not in (*route, *apart))
     on_route = {FROM, TO, *variables(*route)} - things
-    is_easy = on_route.isdisjoint(variables(*(other.atom for other in needs))) and all(
+    is_clear = on_route.isdisjoint(variables(*(other.atom for other in needs)))
+    made = [renamed(result.literal, names) for result in operator.results]
+    obstacles = [n.atom for n in needs if n.opposite not in made or TO in arguments(n.atom)]
+    is_obstructed = not on_route.isdisjoint(variables(*obstacles))
+    passage = (*(other.goal for other in needs), *statics) if is_obstructed else ()
+    is_easy = is_clear and all(
         result.is_certain and (result.literal.positive or result.literal == need.opposite)
         for result in operator.results
     )
     if not is_easy:
         needs, statics = (), tuple(goal for goal in statics if things.issuperset(variables(goal)))
-    way = Way(names, substitute(operator.action, names), tuple(route))
+    way = Way(names, substitute(operator.action, names), tuple(route), passage)
     return Mover(need.predicate, origin, Case((), needs, statics), {operator: way}, is_easy)
 
 

@@ -1,14 +1,13 @@
-"""Actions that move something from place to place, and the options that follow from them.
+"""Actions that move something from place to place, and the maps that they follow.
 
 A plan on a small map may take two such steps where a large map takes fifty. Rules therefore say
 only that a place can be reached, and leave the way there to an option that follows distances.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from relift.core.options.model import Condition, Option, Rule
 from relift.logic.terms import (
     Clause,
     Struct,
@@ -21,13 +20,11 @@ from relift.logic.terms import (
     substitute,
     variables,
 )
-from relift.tasks.pddl.model import Literal
+from relift.tasks.pddl.model import Literal, as_literal
 from relift.transfer.planning.operators import Case, Operator
 from relift.transfer.planning.small import Step
-from relift.transfer.planning.stages import skill_call, skill_pattern
 
 FROM, TO, STEPS = Var("From"), Var("To"), Var("Steps")
-_NEXT, _FEWER = Var("Next"), Var("Fewer")
 
 
 class Way(NamedTuple):
@@ -38,6 +35,8 @@ class Way(NamedTuple):
     action: Term
     route: tuple[Term, ...]
     """The static goals that depend on the two places."""
+    passage: tuple[Term, ...]
+    """All else that a step needs, if some of it changes and depends on the places."""
 
 
 @dataclass(eq=False)
@@ -68,7 +67,7 @@ class Mover:
         """The goals that hold where `TO` can be reached from `FROM`, or is the same place."""
         if not self.has_map:
             return tuple(goal for way in self.ways.values() for goal in way.route)
-        return (self._about("canGo" if self.is_far else "canStep", FROM, TO),)
+        return (self.about("canGo" if self.is_far else "canStep", FROM, TO),)
 
     @property
     def has_map(self) -> bool:
@@ -78,8 +77,15 @@ class Mover:
         return len(routes) > 1 or any(len(variables(goal)) > 1 for goal in links)
 
     @property
+    def entry(self) -> list[Literal]:
+        """What every step needs of the place `TO` alone."""
+        first, *others = (way.passage for way in self.ways.values())
+        common = [g for g in first if variables(g) == (TO,) and all(g in way for way in others)]
+        return [need for need in map(as_literal, common) if need]
+
+    @property
     def distance(self) -> Term:
-        return self._about("stepsApart", FROM, TO, STEPS)
+        return self.about("stepsApart", FROM, TO, STEPS)
 
     @property
     def each_distance(self) -> Term:
@@ -89,7 +95,7 @@ class Mover:
     def background(self) -> list[Clause]:
         if not self.has_map:
             return []
-        (reach,), step = self.reach, self._about("oneStep", FROM, TO)
+        (reach,), step = self.reach, self.about("oneStep", FROM, TO)
         stay = Clause(substitute(reach, {TO: FROM}))
         if not self.is_far:
             return [stay, *(Clause(reach, way.route) for way in self.ways.values())]
@@ -102,22 +108,6 @@ class Mover:
             Clause(reach, (self.distance,)),
         ]
 
-    def option(self, skills: Collection[Literal]) -> Option:
-        """It steps nearer to `TO`, or else asks one of the `skills` to make such a step."""
-        rules = [Rule((self.origin,), way.action) for way in self.ways.values()]
-        if self.is_far:
-            rest = substitute(self.distance, {FROM: _NEXT, STEPS: _FEWER})
-            step = self._about("oneStep", FROM, _NEXT)
-            body = self.origin, self.distance, step, rest, make("<", _FEWER, STEPS)
-            rules += [Rule(body, substitute(way.action, {TO: _NEXT})) for way in self.ways.values()]
-            if not self.is_easy and skill_pattern(Literal(self.origin)) in skills:
-                enter = skill_call(Literal(self.target))
-                rules.append(Rule((self.origin, self._about("oneStep", FROM, TO)), enter))
-                rules.append(Rule(body, substitute(enter, {TO: _NEXT})))
-        needs = [need.goal for need in self.condition.needs if need.positive]
-        start = Condition((self.origin, *needs, *self.condition.statics, *self.reach))
-        return Option(self.call, tuple(rules), (Condition((self.target,)),), (start,))
-
     def values(self, step: Step) -> dict[Var, Term]:
         """What a ground step of this mover gives to the mover's variables."""
         return {new: step.values[old] for old, new in self.ways[step.operator].names.items()}
@@ -129,7 +119,7 @@ class Mover:
         pairs = zip(arguments(self.origin), atom.args, strict=True)
         return make(atom.name, *(FROM if own == FROM else arg for own, arg in pairs))
 
-    def _about(self, relation: str, *places: Term) -> Term:
+    def about(self, relation: str, *places: Term) -> Term:
         """A relation over places. It names the thing only if routes differ from thing to thing."""
         used = variables(*(goal for way in self.ways.values() for goal in way.route))
         things = [arg for arg in arguments(self.origin) if arg != FROM and arg in used]

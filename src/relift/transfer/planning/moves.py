@@ -1,7 +1,8 @@
 """A ground plan as moves that have fresh variables, with each run of travel as one move.
 
 Travel is put off until an action needs it. An action that finds its thing already in place still
-gets a move of no length before it, so that the rule which follows fits any starting place.
+gets a move of no length before it, so that the rule which follows fits any starting place. A step
+that gets a thing out of the way has none, since there is no sense in going there first.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -74,13 +75,19 @@ class Tracer:
 
         A mover's step stays an action if something else needs one of its other effects. So does
         the last step to a place that takes skill to enter, since that is the skill being learned.
+        Giving back what the same thing took away in passing is not such an effect.
         """
         wanted: dict[Literal, Term | None] = {goal: None}
         """Each need, with the thing that is moved by the step that has it."""
         parts: list[Step | _Run] = []
-        for step in reversed(plan):
+        for place, step in reversed(list(enumerate(plan))):
             run = self._run(step)
             made = {c.literal: wanted.pop(c.literal) for c in step.changes if c.literal in wanted}
+            if run and not run.mover.is_easy:
+                taken = self._taken_away(plan[:place], run.thing)
+                wanted.update({need: made.pop(need) for need in list(made) if need in taken})
+            if not made:
+                continue
             if run and (parts or run.mover.is_easy):
                 made.pop(Literal(run.arrival), None)
                 if all(thing == run.thing for thing in made.values()):
@@ -88,11 +95,16 @@ class Tracer:
                     wanted.update({renamed(need, run.values): None for need in needs})
                     parts.append(run)
                     continue
-            if made:
-                conditions = [need for change in step.changes for need in change.conditions]
-                wanted.update(dict.fromkeys([*step.needs, *conditions], run and run.thing))
-                parts.append(step)
+            conditions = [need for change in step.changes for need in change.conditions]
+            wanted.update(dict.fromkeys([*step.needs, *conditions], run and run.thing))
+            parts.append(step)
         return parts[::-1]
+
+    def _taken_away(self, steps: Sequence[Step], thing: Term | None) -> set[Literal]:
+        """What the travel of one thing undid, apart from its own place."""
+        own = [(step, run) for step in steps if (run := self._run(step)) and run.thing == thing]
+        changes = [(change.literal, run) for step, run in own for change in step.changes]
+        return {literal.opposite for literal, run in changes if not run.mover.thing(literal.atom)}
 
     def _regrouped(self, parts: Sequence[Step | _Run]) -> Iterator[Step | _Run]:
         waiting: list[_Run] = []
@@ -108,8 +120,11 @@ class Tracer:
             due = [run for run in waiting if run.mover.condition.needs or _serves(run, part)]
             waiting = [run for run in waiting if run not in due]
             yield from due
+            placed = [run.arrival for run in due]
+            if part is not parts[-1] and (own := self._run(part)) and not own.mover.is_easy:
+                placed.append(substitute(own.mover.origin, own.values))
             for need in part.needs:
-                if need.positive and need.atom not in [run.arrival for run in due]:
+                if need.positive and need.atom not in placed:
                     yield from self._standing(need.atom)
             yield part
         yield from waiting

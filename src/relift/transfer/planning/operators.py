@@ -6,7 +6,16 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
-from relift.logic.terms import Term, Var, arguments, conjuncts, key_of, operands, substitute
+from relift.logic.terms import (
+    Term,
+    Var,
+    arguments,
+    conjuncts,
+    key_of,
+    operands,
+    substitute,
+    variables,
+)
 from relift.tasks.pddl.model import IS_A, Domain, Literal, Schema
 
 MAX_CASES = 16
@@ -75,6 +84,17 @@ def violations(case: Case, domain: Domain) -> Iterator[tuple[tuple[Term, ...], L
         changing = [goal for goal in breach if domain.changes(goal)]
         if len(changing) == 1 and (literal := domain.fluent_literal(changing[0])):
             yield breach, literal.opposite
+
+
+def threats(operators: Sequence[Operator], goal: Literal) -> Iterator[tuple[Literal, Literal]]:
+    """Each literal of a goal's kind that a conditional effect undoes, with a cause of that."""
+    for operator in operators:
+        for literal, condition in operator.results:
+            if (literal.predicate, literal.positive) == (goal.predicate, not goal.positive):
+                for cause in condition.needs:
+                    is_about = set(variables(cause.atom)) <= set(variables(literal.atom))
+                    if is_about and cause.predicate != goal.predicate:
+                        yield literal.opposite, cause
 
 
 def _results(schema: Schema, domain: Domain) -> tuple[Result, ...]:

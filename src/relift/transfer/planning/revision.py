@@ -26,7 +26,7 @@ def revise_skills(
 
     def score(option_set: OptionSet) -> Score:
         top, *skills = option_set.options
-        trials = Trials(task, replace(option_set, options=tuple(skills)), top.rules)
+        trials = Trials(task, replace(option_set, options=tuple(skills)))
         return trials.score(top.rules, starts)
 
     old, top = with_top_level(task, old)

@@ -8,6 +8,7 @@ from relift.tasks.pddl.model import Literal
 
 UNBOUNDED = 1000
 """Stands for the length of a plan whose first part is left to another skill."""
+LAST_RESORT = 2 * UNBOUNDED
 
 
 class Stage(NamedTuple):
@@ -24,10 +25,12 @@ class Stage(NamedTuple):
     """The schemas of the next action and of the last one."""
     first: tuple[Term, ...] = ()
     """Goals that must be tried before the conditions."""
+    journeys: int = 0
+    """How many of the travels may be long ones."""
 
     @property
-    def rank(self) -> tuple[int, int, int]:
-        return self.actions_left, self.travels, len(self.conditions)
+    def rank(self) -> tuple[int, ...]:
+        return self.actions_left, self.journeys, self.travels, len(self.conditions)
 
 
 class Recipe(NamedTuple):
@@ -35,6 +38,12 @@ class Recipe(NamedTuple):
 
     conditions: tuple[Term, ...]
     stages: tuple[Stage, ...]
+    is_spare: bool = False
+    """Whether it is a handover from a plan that could also be written out in full."""
+
+    @property
+    def hands_over(self) -> bool:
+        return self.stages[-1].actions_left >= UNBOUNDED
 
 
 def skill_pattern(literal: Literal) -> Literal:

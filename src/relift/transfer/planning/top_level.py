@@ -17,7 +17,7 @@ from relift.logic.states import States
 from relift.logic.terms import Term, Var, substitute, variables
 from relift.tasks.pddl.model import Literal
 from relift.transfer.planning.background import still_open
-from relift.transfer.planning.conditions import Guard
+from relift.transfer.planning.conditions import Guard, precedences
 from relift.transfer.planning.library import Library
 from relift.transfer.planning.stages import UNBOUNDED, Stage, skill_call
 from relift.transfer.planning.trials import Score, Trials
@@ -34,6 +34,11 @@ class Design(NamedTuple):
     """Places among the stages."""
     guards: tuple[Guard, ...]
     """One for each kind of goal."""
+    protects: bool = False
+    """Whether it first makes sure that the goals which are met will stay so."""
+
+    def with_guard(self, place: int, guard: Guard) -> "Design":
+        return self._replace(guards=(*self.guards[:place], guard, *self.guards[place + 1 :]))
 
 
 class TopLevel:
@@ -57,15 +62,18 @@ class TopLevel:
         self._scores: dict[Design, Score] = {}
         self._starts, self._budget = starts, budget
         self._plain = Design(tuple(range(len(stages))), (_ALWAYS,) * len(self._goals))
-        designs = [self._plain, *self._guarded(self._plain)]
-        rules = [rule for design in designs for rule in self.rules(design)]
-        for goal, some in zip(self._goals, self._guards, strict=True):
-            rules += [self._call(goal, t.body, t.probability) for guard in some for t in guard]
-        self.trials = Trials(library.task, skills, rules)
+        self.trials = Trials(library.task, skills)
+
+    def add_starts(self, states: States) -> None:
+        """Play also from those of some states where the plain order wins, so that it still must."""
+        won = self.trials.watch(self.rules(self._plain), states).won
+        self._starts = States.concatenate([self._starts, states.take(np.flatnonzero(won))])
 
     def search(self, rng: np.random.Generator) -> list[Rule]:
         """Climb from a few starts and then, while the best still loses, from jolts to it."""
         guarded = self._climb(self._plain, self._guarded)
+        if self._score(guarded).failures:
+            guarded = self._climb(guarded, self._ordered)
         starts = sorted({self._plain: 0, guarded: 0}, key=lambda d: self._score(d).failures > 0)
         best = starts[0]
         for start in starts:
@@ -90,7 +98,8 @@ class TopLevel:
         Where none is ripe by the design's guard, the other guards are asked.
         """
         guards = dict(zip(self._goals, design.guards, strict=True))
-        rules = [
+        rules = self._library.protections() if design.protects else []
+        rules += [
             self._rule(place, test.body)
             for place in design.order
             for test in guards[self._stages[place].goal]
@@ -142,11 +151,16 @@ class TopLevel:
     def _guarded(self, design: Design) -> Iterator[Design]:
         for place, guards in enumerate(self._guards):
             for guard in (_ALWAYS, *guards):
-                yield design._replace(
-                    guards=(*design.guards[:place], guard, *design.guards[place + 1 :])
-                )
+                yield design.with_guard(place, guard)
+        if self._library.protections():
+            yield design._replace(protects=not design.protects)
         pairs = zip(self._guards, design.guards, strict=True)
         yield design._replace(guards=tuple([*guards, now][0] for guards, now in pairs))
+
+    def _ordered(self, design: Design) -> Iterator[Design]:
+        for place, goal in enumerate(self._goals):
+            for guard in precedences(self._library.task.domain, goal):
+                yield design.with_guard(place, guard)
 
     def _changed(self, design: Design) -> Iterator[Design]:
         """Each group of rules moved to the back or the front, and each other guard."""

@@ -1,6 +1,7 @@
 """Judging a top level by running it on the training problems."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -42,14 +43,13 @@ class Record(NamedTuple):
 
 
 class Trials:
-    """Plays top levels that are made of some of the given `rules`, each compiled once."""
+    """Plays top levels over some skills. Each rule is compiled once, when it is first played."""
 
-    def __init__(self, task: PddlTask, skills: OptionSet, rules: Iterable[Rule]) -> None:
+    def __init__(self, task: PddlTask, skills: OptionSet) -> None:
         self._task = task
-        top = Option(TOP_LEVEL, tuple(dict.fromkeys(rules)))
-        options = OptionSet((top, *skills.options), skills.background)
-        self._runner = OptionRunner(task, options, lenient=True)
-        self._compiled = dict(zip(top.rules, self._runner.programs[0].rules, strict=True))
+        options = OptionSet((Option(TOP_LEVEL), *skills.options), skills.background)
+        self._runner = OptionRunner(task, options, is_trial=True)
+        self._compiled = cache(self._runner.programs[0].compile)
 
     def score(self, rules: Sequence[Rule], starts: States) -> Score:
         runs = self._start(rules, starts).finish()
@@ -66,7 +66,7 @@ class Trials:
 
     def _start(self, rules: Sequence[Rule], starts: States) -> Runs:
         """Every trial draws the same random numbers, so that only its rules set it apart."""
-        self._runner.programs[0].stretches = stretches([self._compiled[rule] for rule in rules])
+        self._runner.programs[0].stretches = stretches(list(map(self._compiled, rules)))
         calls = [(0, ())] * len(starts)
         return Runs(self._task, self._runner, starts, calls, np.random.default_rng(0))
 
