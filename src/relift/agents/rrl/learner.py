@@ -21,7 +21,7 @@ from relift.core.policy import Policy
 from relift.core.source import Teacher
 from relift.core.task import Task
 from relift.files import write_atomically
-from relift.induction.trees.candidates import Examples
+from relift.induction.trees.candidates import TreeExamples
 from relift.induction.trees.language import TreeLanguage
 from relift.induction.trees.tg import IncrementalTree
 from relift.induction.trees.tilde import TildeSettings, learn_regressor
@@ -171,14 +171,14 @@ class RrlTg(Learner):
 
     def _examples(
         self, samples: Samples, schemas: list[Mode]
-    ) -> Iterator[tuple[Mode, Ints, Examples]]:
+    ) -> Iterator[tuple[Mode, Ints, TreeExamples]]:
         """Each schema that was taken, with its places among the samples."""
         context = self.q.context
         for schema in schemas:
             places, given = context.examples(samples.states, samples.taken, schema)
             if len(places):
                 head = context.head(schema)
-                yield schema, places, Examples(self._language, head, samples.states, given)
+                yield schema, places, TreeExamples(self._language, head, samples.states, given)
 
     @cached_property
     def _language(self) -> TreeLanguage:

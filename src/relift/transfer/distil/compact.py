@@ -13,7 +13,7 @@ from relift.arrays import Floats
 from relift.core.actions import Choices
 from relift.core.task import Task
 from relift.induction import revision
-from relift.induction.trees.candidates import Examples
+from relift.induction.trees.candidates import TreeExamples
 from relift.induction.trees.extraction import path_body
 from relift.induction.trees.language import TreeLanguage
 from relift.induction.trees.tilde import TildeSettings, learn_regressor
@@ -118,7 +118,7 @@ class RuleLearner:
         steps = (lessons.favour - expected) / stiffness
         for case in cases_of(self._task, lessons.choices):
             places, given = case.select(lessons.choices)
-            examples = Examples(self._language, case.inputs, lessons.states, given)
+            examples = TreeExamples(self._language, case.inputs, lessons.states, given)
             tree = learn_regressor(examples, steps[places], _TREES, stiffness[places])
             for path, _ in tree.paths():
                 for depth in range(len(path) + 1):

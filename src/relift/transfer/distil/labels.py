@@ -12,7 +12,7 @@ from relift.core.source import Examples, Teacher
 from relift.core.task import Task
 from relift.errors import ReliftError
 from relift.induction.clauses.language import Language
-from relift.induction.clauses.rulesets import Rule, select_ruleset
+from relift.induction.clauses.rulesets import FoundRule, select_ruleset
 from relift.induction.clauses.search import ClauseSearch, SearchSettings
 from relift.logic.states import States
 from relift.transfer.cases import Case, cases_of
@@ -80,7 +80,7 @@ def case_search(
     )
 
 
-def ruleset(search: ClauseSearch, labels: Bools, rng: np.random.Generator) -> list[Rule]:
+def ruleset(search: ClauseSearch, labels: Bools, rng: np.random.Generator) -> list[FoundRule]:
     """Table 3's choice among the rules that Gleaner keeps."""
     return select_ruleset(search.glean(labels, rng), labels)
 

@@ -8,7 +8,7 @@ import numpy as np
 from relift.agents.rrl.menu import Context, Menu
 from relift.arrays import Bools, Ints
 from relift.core.options.model import Rule
-from relift.induction.trees.candidates import Examples
+from relift.induction.trees.candidates import TreeExamples
 from relift.induction.trees.extraction import TreeRule, extract_rules, shorten
 from relift.induction.trees.language import TreeLanguage
 from relift.induction.trees.tilde import TildeSettings, learn_classifier
@@ -61,7 +61,9 @@ def learn_rules(
         for schema in menu.schemas:
             places, given = context.examples(labelled.states, labelled.choices, schema)
             left = open_states[given.states]
-            examples = Examples(language, context.head(schema), labelled.states, given).take(left)
+            examples = TreeExamples(language, context.head(schema), labelled.states, given).take(
+                left
+            )
             best = labelled.chosen[places[left]]
             tree = learn_classifier(examples, best, settings, np.where(best, weight, 1.0))
             for rule in extract_rules(tree):
@@ -74,7 +76,7 @@ def learn_rules(
 
 
 def _proposals(
-    rule: TreeRule, action: Term, examples: Examples, best: Bools, weight: float
+    rule: TreeRule, action: Term, examples: TreeExamples, best: Bools, weight: float
 ) -> Iterator[_Proposal]:
     """A rule, and the same with an argument fixed to a constant that the task itself names."""
     owners, size = examples.bindings.states, len(examples.states)
