@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relift.arrays import Floats, Ints
-from relift.induction.clauses.coverage import LITERAL, THRESHOLD, Bits, lowest_bit
+from relift.induction.clauses.coverage import LITERAL, THRESHOLD, Bits
 from relift.jit import inner_kernel, lean_kernel
 from relift.logic.store import mix
 
@@ -101,11 +101,12 @@ def keep(
         tree.values[row, side] = tree.values[node, side]
     threshold = tree.steps[node, length - 1, THRESHOLD]
     for word in range(tree.covers.shape[1]):
-        kept = bits = tree.covers[node, word]
-        while bits and first_level >= 0:
-            bit = lowest_bit(bits)
-            kept ^= np.uint64(levels[first_level + 64 * word + bit] <= threshold) << np.uint64(bit)
-            bits &= bits - np.uint64(1)
+        kept = tree.covers[node, word]
+        if kept and first_level >= 0:
+            passed, start = np.uint64(0), np.uint64(first_level + 64 * word)
+            for bit in range(64):
+                passed |= np.uint64(levels[start + np.uint64(bit)] > threshold) << np.uint64(bit)
+            kept &= passed
         tree.covers[row, word] = kept
 
 

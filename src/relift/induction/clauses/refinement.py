@@ -232,9 +232,9 @@ def _judge(
         for word in range(tree.covers.shape[1]):
             bits = tree.covers[node, word] & sample.sides[side, word]
             while bits:
-                example = 64 * word + lowest_bit(bits)
+                example = np.uint64(64 * word + lowest_bit(bits))  # Unsigned indexes are faster.
                 weight = sample.weights[example] if len(sample.weights) else 1.0
-                histogram[side, cache.levels[levels + example]] += weight
+                histogram[side, cache.levels[np.uint64(levels) + example]] += weight
                 bits &= bits - np.uint64(1)
         for level in range(histogram.shape[1] - 1, 0, -1):
             histogram[side, level - 1] += histogram[side, level]
