@@ -10,7 +10,8 @@ from relift.induction.trees.tilde import TildeSettings, learn_classifier, learn_
 from relift.logic.query import Bindings
 from relift.logic.reader import read_clauses, read_term
 from relift.logic.states import States, World
-from relift.logic.terms import conjuncts, make
+from relift.logic.symbols import encode_all
+from relift.logic.terms import Var, conjuncts, make
 from relift.logic.vocabulary import Vocabulary
 
 SCENES = """
@@ -77,6 +78,19 @@ def test_rules_and_leaves_agree_with_the_tree_on_noise(seed):
     fired = sum(examples.satisfy(rule.body).astype(int) for rule in rules)
     assert (fired == tree.predict(examples.states, examples.bindings).argmax(axis=1)).all()
     assert [rule.negations for rule in rules] == sorted(rule.negations for rule in rules)
+
+
+def test_rows_that_share_a_state_each_reach_their_own_leaf():
+    """An answer is reused for the next row unless the question reads an input that differs."""
+    batch, rng = scenes(60, 0, lookahead=0), np.random.default_rng(0)
+    things = encode_all(f"t{number}" for number in rng.integers(3, size=600)).reshape(300, 2)
+    rows = Bindings.of(np.arange(60).repeat(5), things)
+    head = {Var("A"): "thing", Var("B"): "thing"}
+    examples = TreeExamples(batch.language, head, batch.states, rows)
+    tree = learn_classifier(examples, rng.random(300) < 0.5, TildeSettings(prune=False))
+    leaves = tree.leaf_numbers(examples.states, rows)
+    assert len(tree.leaves) > 10
+    assert np.bincount(leaves).tolist() == [leaf.weight for leaf in tree.leaves]
 
 
 def test_weighted_numeric_trees_match_scikit_learn():

@@ -27,9 +27,6 @@ class FoundRule:
         return self.write_body()
 
 
-Rule = FoundRule
-
-
 def select_ruleset(rules: Iterable[FoundRule], labels: Bools) -> list[FoundRule]:
     """Table 3 of the MLN paper: by falling precision, keep each rule that raises the set's F1."""
     chosen, covered, best = [], np.zeros(len(labels), np.bool_), 0.0
