@@ -6,6 +6,7 @@ PYMIMIR may name a Python that has pymimir installed.
 import os
 import random
 import subprocess
+from contextlib import chdir
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,7 +15,7 @@ import numpy as np
 
 import relift
 from benchmarks.measure import SHARED_DATA, cpu_seconds, print_table
-from benchmarks.process import command_cost
+from benchmarks.scaling import OUTPUT, Call, call, print_scaling
 from relift.core.policy import random_policy
 from relift.tasks.pddl.task import PddlTask
 
@@ -35,8 +36,8 @@ print(5000 / min(times))
 """
 
 
-def write_problem(folder: Path, size: int) -> Path:
-    rng, blocks = random.Random(size), [f"b{number}" for number in range(size)]
+def write_problem(folder: Path, size: int, seed: int = 0) -> Path:
+    rng, blocks = random.Random(size + 1000 * seed), [f"b{number}" for number in range(size)]
 
     def towers() -> str:
         order = rng.sample(blocks, size)
@@ -45,7 +46,7 @@ def write_problem(folder: Path, size: int) -> Path:
         facts = [f"(on {high} {low})" for tower in made for low, high in pairwise(tower)]
         return " ".join([*facts, *(f"(on-table {t[0]}) (clear {t[-1]})" for t in made)])
 
-    (file := folder / f"{size}.pddl").write_text(
+    (file := folder / f"{size}-{seed}.pddl").write_text(
         f"(define (problem p) (:domain blocksworld) (:objects {' '.join(blocks)})"
         f" (:init (arm-empty) {towers()}) (:goal (and {towers()})))"
     )
@@ -77,22 +78,32 @@ def simulator_rows(problem: Path):
         yield [f"Relift, batch of {games}", f"{rate:,.0f}", f"{rate / peer:.1f}" if peer else ""]
 
 
-def command_rows(folder: Path):
+def pairs(folder: Path):
     skills = folder / "skills.pl"
-    cost = command_cost("skills", DOMAIN, BLOCKS / "train", "--out", skills)
-    inside = cpu_seconds(lambda: relift.skills(DOMAIN, BLOCKS / "train"), repeats=1)
-    yield ["skills, 15 problems", "", f"{inside:.2f}", f"{cost[0]:.2f}", f"{cost[1]:.0f}"]
-    problems = {f"{size:,} blocks": write_problem(folder, size) for size in (100, 1000)}
-    for name, file in {**problems, "488 blocks (hard-p30)": BLOCKS / "test/hard-p30.pddl"}.items():
-        length = len(relift.solve(skills, DOMAIN, file))
-        inside = cpu_seconds(lambda file=file: relift.solve(skills, DOMAIN, file), repeats=2)
-        cost = command_cost("solve", skills, DOMAIN, file)
-        yield [f"solve, {name}", length, f"{inside:.2f}", f"{cost[0]:.2f}", f"{cost[1]:.0f}"]
+    relift.skills(DOMAIN, BLOCKS / "train", skills)
+
+    def learning(name: str, sizes: list[int]) -> Call:
+        (problems := folder / name).mkdir()
+        for number, size in enumerate(sizes):
+            write_problem(problems, size, number)
+        return call("skills", str(DOMAIN), str(problems), out=OUTPUT)
+
+    def solving(problem: Path) -> Call:
+        return call("solve", str(skills), str(DOMAIN), str(problem))
+
+    sizes = [3, 4, 4, 5, 5, 6, 6, 7, 8, 10]
+    usual = learning("usual", sizes)
+    yield "skills", "10 and 100 problems", usual, learning("many", sizes * 10)
+    larger = learning("larger", [*sizes[:5], *(10 * size for size in sizes[5:])])
+    yield "skills", "up to 10 and 100 blocks", usual, larger
+    small, large = (solving(write_problem(folder, size)) for size in (100, 1000))
+    yield "solve", "100 and 1,000 blocks", small, large
+    yield "solve", "100 and 488 blocks (hard-p30)", small, solving(BLOCKS / "test/hard-p30.pddl")
 
 
 def main() -> None:
     with TemporaryDirectory() as folder:
         rows = simulator_rows(write_problem(Path(folder), 50))
         print_table(["50 blocks", "Steps per CPU second", "Times the peer"], rows)
-        header = ["Job", "Plan length", "In Python, CPU s", "Command, CPU s", "Command, MB"]
-        print_table(header, command_rows(Path(folder)))
+        with chdir(folder):
+            print_scaling(pairs(Path(folder)))

@@ -16,7 +16,7 @@ PROBLEM = courier(2, random.Random(0))
 def contents(domain_text, problem_text):
     domain = parse_domain(domain_text)
     problem = parse_problem(problem_text, domain)
-    return domain.predicates, domain.schemas, vars(problem)
+    return domain.predicates, domain.schemas, vars(problem) | {"where": None}
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,7 @@ def test_a_fault_in_a_domain_is_named_with_its_line(old, new, message):
         (
             "(:goal (and",
             "(:goal (forall (?a ?b ?c ?d ?e ?f ?g) (and))) (:length (and",
-            ":4: this st",
+            ":4: this has more goals",
         ),
     ],
 )

@@ -160,6 +160,19 @@ def test_solve_exits_with_1_and_names_a_goal(rule, cause, tmp_path):
     assert "the goal (lies p" in result.stderr and cause in result.stderr
 
 
+def test_a_call_that_cannot_act_is_passed_over(tmp_path):
+    domain, problems = write_world("raft", tmp_path, [1])
+    skills = parse_knowledge("""relift(format(1), kind(options)).
+        option(top).
+        flows(Bank, _) -> gatherAt(Bank).
+        true -> light(_, _, _).
+        true -> drift(_, _).
+        option(gatherAt(Bank)).
+        true -> gatherAt(Bank).
+        true -> gather(_, Bank).""")
+    assert len(relift.solve(skills, domain, problems[0])) == 5
+
+
 def test_the_commands(tmp_path):
     domain, problems = write_world("halls", tmp_path, [2, 3])
     out = tmp_path / "k.pl"

@@ -3,7 +3,7 @@
 import random
 import re
 from copy import copy
-from itertools import pairwise
+from itertools import pairwise, product
 
 COURIER = """
 (define (domain courier)
@@ -91,6 +91,31 @@ VAULTS = """
 """
 
 
+TROLLEY = """
+(define (domain trolley)
+  (:types bay crate)
+  (:predicates (halted ?b - bay) (sits ?c - crate ?b - bay) (hooked ?c - crate))
+  (:action roll :parameters (?a ?b - bay)
+    :precondition (and (halted ?a) (not (= ?a ?b)))
+    :effect (and (halted ?b) (not (halted ?a))
+                 (forall (?c - crate) (when (hooked ?c) (and (sits ?c ?b) (not (sits ?c ?a)))))))
+  (:action hook :parameters (?c - crate ?b - bay)
+    :precondition (and (halted ?b) (sits ?c ?b)) :effect (hooked ?c))
+  (:action unhook :parameters (?c - crate) :effect (not (hooked ?c))))
+"""
+
+ORCHARD = """
+(define (domain orchard)
+  (:predicates (path ?a ?b) (north ?a ?b) (on ?a) (bare ?a) (planted ?a))
+  (:action stroll :parameters (?a ?b)
+    :precondition (and (on ?a) (path ?a ?b) (bare ?b))
+    :effect (and (on ?b) (not (on ?a)) (bare ?a) (not (bare ?b))))
+  (:action plant :parameters (?a ?b)
+    :precondition (and (on ?a) (north ?a ?b) (bare ?b))
+    :effect (and (planted ?b) (not (bare ?b)))))
+"""
+
+
 def problem(objects, facts, goals):
     return (
         f"(define (problem p) (:domain d)\n (:objects {objects})\n"
@@ -167,7 +192,27 @@ def vaults(size, rng):
     return problem(typed(room=rooms, key=keys, gem=gems), facts, [f"(got {gems[-1]})"])
 
 
+def trolley(size, rng):
+    bays, crates = names("b", size + 2), names("c", size)
+    start, goals = ([f"(sits {crate} {rng.choice(bays)})" for crate in crates] for _ in range(2))
+    return problem(typed(bay=bays, crate=crates), ["(halted b0)", *start], goals)
+
+
+def orchard(size, rng):
+    """A grid, of which all but the southern row is to be planted. A tree blocks the way."""
+    cells = list(product(range(2 + size % 3), range(2 + size // 3)))
+    name, start = "c{0[0]}-{0[1]}".format, rng.choice(cells)
+    facts = [f"({'on' if cell == start else 'bare'} {name(cell)})" for cell in cells]
+    for a, b in product(cells, cells):
+        facts += [f"(path {name(a)} {name(b)})"] * (abs(a[0] - b[0]) + abs(a[1] - b[1]) == 1)
+        facts += [f"(north {name(a)} {name(b)})"] * (b == (a[0], a[1] + 1))
+    goals = [f"(planted {name(cell)})" for cell in cells if cell[1]]
+    return problem(" ".join(map(name, cells)), facts, goals)
+
+
 WORLDS = {
+    "trolley": (TROLLEY, trolley),
+    "orchard": (ORCHARD, orchard),
     "vaults": (VAULTS, vaults),
     "courier": (COURIER, courier),
     "plates": (PLATES, plates),

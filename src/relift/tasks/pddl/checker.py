@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from relift.errors import Location, ReliftError
 from relift.logic.terms import (
     Struct,
     Term,
@@ -15,6 +16,7 @@ from relift.logic.terms import (
     substitute,
 )
 from relift.logic.writer import term_text
+from relift.tasks.pddl.limits import MAX_TESTS, over
 from relift.tasks.pddl.model import Domain, Problem, as_literal, in_order, pddl_text
 
 Binding = dict[Var, Term]
@@ -45,6 +47,7 @@ class PlainState:
         self._domain = domain
         self._problem = problem
         self._priced = any(schema.costs for schema in domain.schemas.values())
+        self._begin_work(problem.where)
 
     def apply(self, action: Term) -> str | None:
         """Take an action, or else say why it cannot be taken."""
@@ -53,6 +56,7 @@ class PlainState:
         if schema is None or len(schema.parameters) != arity:
             return "the domain has no such action"
         binding: Binding = dict(zip(schema.parameters, arguments(action), strict=True))
+        self._begin_work(schema.where)
         if not self._holds((*schema.typing, *schema.precondition), binding):
             return "its precondition does not hold"
         changes = [
@@ -67,7 +71,12 @@ class PlainState:
             self.cost += amount if isinstance(amount, float) else value
         return None
 
+    def _begin_work(self, where: Location | None) -> None:
+        """Count tests afresh, for the formulas at some place."""
+        self._tests, self._where = 0, where
+
     def unmet_goals(self) -> list[str]:
+        self._begin_work(self._problem.where)
         goals = [*(literal.goal for literal in self._problem.goals), *self._problem.other_goals]
         unmet = [goal for goal in goals if not self._holds([goal], {})]
         return [str(as_literal(goal) or term_text(goal)) for goal in unmet]
@@ -78,6 +87,7 @@ class PlainState:
     def solutions(self, goals: Sequence[Term], binding: Binding) -> Iterator[Binding]:
         """Each way for some goals to hold, when they are run in order."""
         for position, goal in enumerate(goals):
+            self._count()
             args = arguments(goal)
             if not any(isinstance(arg, Var) and arg not in binding for arg in args):
                 if self._is_true(goal, binding):
@@ -85,10 +95,16 @@ class PlainState:
                 return
             pattern = substitute(goal, binding)
             for fact in self._candidates(pattern):
+                self._count()
                 if (values := matched(pattern, fact)) is not None:
                     yield from self.solutions(goals[position + 1 :], binding | values)
             return
         yield binding
+
+    def _count(self) -> None:
+        self._tests += 1
+        if self._tests > MAX_TESTS:
+            raise ReliftError(over("cases of its quantifiers to test", MAX_TESTS), self._where)
 
     def _candidates(self, pattern: Term) -> Collection[Term]:
         if not self._index:

@@ -16,7 +16,7 @@ from relift.tasks.pddl.grounding import Grounder
 from relift.tasks.pddl.model import Domain, Literal, Problem, in_running_order
 from relift.tasks.pddl.simulator import first_states
 
-MAX_TRIES = 200_000
+MAX_TRIES = 50_000
 """About so many bindings of quantified variables are compared in all."""
 
 Way = tuple[Literal, ...] | None
@@ -44,7 +44,7 @@ class _Chooser:
         self._domain, self._possible = domain, possible
         self._start = PlainState(domain, problem)
         self._tries = MAX_TRIES
-        self._share = 1 + MAX_TRIES // 10 // len(problem.other_goals)
+        self._share = 1 + MAX_TRIES // 4 // len(problem.other_goals)
         uses = Counter(slot for atom in problem.start for slot in _slots(atom))
         self._single = {s[:2] for s in uses} - {s[:2] for s, count in uses.items() if count > 1}
         self._holders: dict[tuple[Term, ...], Literal] = {}

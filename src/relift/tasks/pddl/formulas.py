@@ -1,15 +1,16 @@
 """Reading typed lists, conditions and effects."""
 
 import math
+from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import count
 
 from relift.errors import did_you_mean
 from relift.logic.goals import BUILT_IN
-from relift.logic.relations import MAX_ARITY
 from relift.logic.terms import Struct, Term, Var, conjunction, disjunction, make, negation
 from relift.logic.vocabulary import GOAL_PREFIX
+from relift.tasks.pddl.limits import MAX_VARIABLES, over
 from relift.tasks.pddl.model import ANY_TYPE, Effect, Literal, in_order, in_running_order, is_a
 from relift.tasks.pddl.syntax import Node
 
@@ -71,6 +72,8 @@ class Scope:
     terms: Mapping[str, Term]
     """The objects and variables."""
     serials: Iterator[int] = field(default_factory=count)
+    quantified: int = 0
+    """How many variables the quantifiers round the formula have."""
 
     def typed(self, node: Node, start: int = 0, prefix: str = "") -> list[tuple[str, str]]:
         """A typed list, all of whose types are declared."""
@@ -86,8 +89,8 @@ class Scope:
                 for member in members:
                     self.parents[member].add(type_name)
             pairs.append((name, type_name))
-        if prefix and len(pairs) > MAX_ARITY:
-            raise node.error(f"this has more variables than the limit of {MAX_ARITY}")
+        if prefix and len(pairs) > MAX_VARIABLES:
+            raise node.error(over("variables", MAX_VARIABLES))
         return pairs
 
     def with_variables(self, node: Node) -> tuple["Scope", dict[Var, str]]:
@@ -96,7 +99,13 @@ class Scope:
         fresh = {name: Var(f"{name} {next(self.serials)}") for name, _ in pairs}
         if len(fresh) < len(pairs):
             raise node.error("this list has the same variable twice")
-        return replace(self, terms={**self.terms, **fresh}), {fresh[n]: t for n, t in pairs}
+        if (depth := self.quantified + len(pairs)) > MAX_VARIABLES:
+            raise node.error(over("quantified variables in force", MAX_VARIABLES))
+        inner = replace(self.within(fresh), quantified=depth)
+        return inner, {fresh[name]: type_name for name, type_name in pairs}
+
+    def within(self, terms: Mapping[str, Term]) -> "Scope":
+        return replace(self, terms=ChainMap(terms, self.terms))  # type: ignore[arg-type]
 
     def atom(self, node: Node) -> Term:
         return self._application(node, predicate_name(node.word(0)), self.predicates, "predicate")

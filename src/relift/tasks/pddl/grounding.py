@@ -30,7 +30,9 @@ class Grounder:
         rules = [Clause(_possible(atom), (atom,)) for atom in map(domain.pattern, domain.fluents)]
         for schema in domain.schemas.values():
             action = _possible(schema.action, "action")
-            rules.append(Clause(action, self._relaxed([*schema.precondition, *schema.typing])))
+            rules.append(
+                Clause(action, self._relaxed([*schema.precondition, *schema.typing]), schema.where)
+            )
             rules += [
                 Clause(_possible(effect.literal.atom), (action, *self._relaxed(effect.condition)))
                 for effect in schema.effects
@@ -53,7 +55,9 @@ class Grounder:
             query = Query(self._background, [_possible(pattern, noun)], outputs=args)
             rows = query.solutions(start, limit=self._limit + 1).values
             if len(rows) > self._limit:
-                raise ReliftError(f"{name} has more instances than the limit of {self._limit:,}")
+                raise ReliftError(
+                    f"{name.split()[0]} has more instances than the limit of {self._limit:,}"
+                )
             found += [make(name, *map(decode, row)) for row in rows.tolist()]
         return in_order(found)
 

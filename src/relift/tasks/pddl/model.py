@@ -124,6 +124,8 @@ class Problem:
     """The parts of the goal that are not plain literals, such as a disjunction."""
     chosen: tuple[Literal, ...] = ()
     """Further literals that are one way to meet those. A task fills them in."""
+    where: Location | None = field(default=None, compare=False)
+    """The place of the goal."""
 
     @property
     def aims(self) -> tuple[Literal, ...]:

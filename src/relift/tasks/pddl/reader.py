@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import count, product
-from math import prod
+from itertools import count, islice, product
 from pathlib import Path
 
 from relift.files import read_text
 from relift.graphs import reachable
+from relift.logic.reader import collection_paused
 from relift.logic.terms import Term, arguments, conjunction, conjuncts, key_of, operands, variables
 from relift.tasks.pddl.formulas import (
     EITHER,
@@ -16,6 +16,14 @@ from relift.tasks.pddl.formulas import (
     predicate_name,
     read_number,
     typed_list,
+)
+from relift.tasks.pddl.limits import (
+    MAX_ACTIONS,
+    MAX_GOALS,
+    MAX_OBJECTS,
+    MAX_SUPERTYPES,
+    MAX_TYPES,
+    over,
 )
 from relift.tasks.pddl.model import (
     ANY_TYPE,
@@ -27,9 +35,6 @@ from relift.tasks.pddl.model import (
     pddl_text,
 )
 from relift.tasks.pddl.syntax import Node, read_definition
-
-MAX_GOALS = 100_000
-"""The most instances that the `forall`s of one goal may stand for."""
 
 _DOMAIN_SECTIONS = (":requirements", ":types", ":constants", ":predicates", ":functions", ":action")
 _PROBLEM_SECTIONS = (":domain", ":requirements", ":objects", ":init", ":goal", ":metric", ":length")
@@ -45,6 +50,7 @@ def load_problem(path: Path | str, domain: Domain) -> Problem:
     return parse_problem(read_text(path), domain, str(path))
 
 
+@collection_paused()
 def parse_domain(text: str, file: str = "<domain>") -> Domain:
     name, definition = read_definition(text, file, "domain")
     sections = _sections(definition, _DOMAIN_SECTIONS)
@@ -54,6 +60,10 @@ def parse_domain(text: str, file: str = "<domain>") -> Domain:
             for member in wide.split(EITHER):
                 scope.parents.setdefault(member, {ANY_TYPE})
                 scope.parents.setdefault(narrow, {ANY_TYPE}).add(member)
+            if len(scope.parents) > MAX_TYPES + 1:
+                raise node.error(over("types", MAX_TYPES))
+    if len(sections[":action"]) > MAX_ACTIONS:
+        raise sections[":action"][MAX_ACTIONS].error(over("actions", MAX_ACTIONS))
     constants = _objects(scope, sections[":constants"])
     predicates = [node for section in sections[":predicates"] for node in section.children()]
     functions = [item for section in sections[":functions"] for item in _functions(section)]
@@ -70,11 +80,12 @@ def parse_domain(text: str, file: str = "<domain>") -> Domain:
         schemas[node.name(1)] = _schema(scope, node)
     if not schemas:
         raise definition.error("this domain has no action")
-    supertypes = _supertypes(scope.parents)
+    supertypes = _supertypes(scope.parents, [*sections[":types"], definition][0])
     schemas = dict(sorted(schemas.items()))
     return Domain(name, supertypes, constants, scope.predicates, scope.functions, schemas)
 
 
+@collection_paused()
 def parse_problem(text: str, domain: Domain, file: str = "<problem>") -> Problem:
     name, definition = read_definition(text, file, "problem")
     sections = _sections(definition, _PROBLEM_SECTIONS)
@@ -84,7 +95,7 @@ def parse_problem(text: str, domain: Domain, file: str = "<problem>") -> Problem
     for item, types in _objects(scope, sections[":objects"]).items():
         declared[item] = (*declared.get(item, ()), *types)
     scope = replace(scope, terms={item: item for item in declared})
-    objects = _members(declared, scope)
+    objects = _members(declared, _supertypes(parents, definition))
     facts, values = _initial(scope, sections[":init"], objects)
     if len(sections[":goal"]) != 1:
         raise definition.error("a problem needs exactly one (:goal ...)")
@@ -96,12 +107,17 @@ def parse_problem(text: str, domain: Domain, file: str = "<problem>") -> Problem
     static = tuple(fact for fact in ordered if key_of(fact)[0] not in domain.fluents)
     start = tuple(fact for fact in ordered if key_of(fact)[0] in domain.fluents)
     (goal := sections[":goal"][0]).expect(1)
-    parts = _goal_parts(scope, goal.child(1), declared, MAX_GOALS)
-    goals = in_order(part for goal in parts for part in _simplified(goal, domain, facts))
+    parts = list(islice(_goal_parts(scope, goal.child(1), objects), MAX_GOALS + 1))
+    if len(parts) > MAX_GOALS:
+        raise goal.error(over("goals", MAX_GOALS))
+    objects = _members(declared, _supertypes(parents, goal))
+    goals = in_order(
+        part for goal in parts if goal != "true" for part in _simplified(goal, domain, facts)
+    )
     plain = {goal: domain.fluent_literal(goal) for goal in goals if not variables(goal)}
     literals = tuple(literal for literal in plain.values() if literal)
     others = tuple(goal for goal in goals if not plain.get(goal))
-    return Problem(name, objects, static, start, values, literals, others)
+    return Problem(name, objects, static, start, values, literals, others, where=goal.where())
 
 
 def _sections(definition: Node, known: tuple[str, ...]) -> dict[str, list[Node]]:
@@ -116,17 +132,28 @@ def _sections(definition: Node, known: tuple[str, ...]) -> dict[str, list[Node]]
 def _objects(scope: Scope, sections: list[Node]) -> dict[str, tuple[str, ...]]:
     """The types that each object is declared with."""
     objects: dict[str, tuple[str, ...]] = {}
-    for name, type_name in sorted(pair for node in sections for pair in scope.typed(node, 1)):
+    names = 0
+    for node in sections:
+        if (names := names + len(node) - 1 - 2 * node.items.count("-")) > MAX_OBJECTS:
+            raise node.error(over("objects", MAX_OBJECTS))
+    pairs = (pair for node in sections for pair in scope.typed(node, 1))
+    for name, type_name in sorted(set(pairs)):
         objects[name] = (*objects.get(name, ()), type_name)
     return objects
 
 
-def _supertypes(parents: dict[str, set[str]]) -> dict[str, tuple[str, ...]]:
-    return {n: tuple(sorted(reachable([n], parents.__getitem__))) for n in sorted(parents)}
+def _supertypes(parents: dict[str, set[str]], place: Node) -> dict[str, tuple[str, ...]]:
+    supertypes = {}
+    for name in sorted(parents):
+        supertypes[name] = tuple(sorted(reachable([name], parents.__getitem__)))
+        if len(supertypes[name]) > MAX_SUPERTYPES + 1:
+            raise place.error(over(f"types above {name}", MAX_SUPERTYPES))
+    return supertypes
 
 
-def _members(declared: dict[str, tuple[str, ...]], scope: Scope) -> dict[str, tuple[str, ...]]:
-    supertypes = _supertypes(scope.parents)
+def _members(
+    declared: dict[str, tuple[str, ...]], supertypes: dict[str, tuple[str, ...]]
+) -> dict[str, tuple[str, ...]]:
     members: dict[str, list[str]] = {name: [] for name in supertypes}
     for name, types in sorted(declared.items()):
         for wide in {wide for narrow in types for wide in supertypes[narrow]}:
@@ -163,6 +190,7 @@ def _schema(scope: Scope, node: Node) -> Schema:
         parts[word] = node.child(position + 1)
         parts[word].limit_size()
     inner, types = replace(scope, serials=count()).with_variables(parts[":parameters"])
+    inner = replace(inner, quantified=0)
     costs: list[Term] = []
     effects = tuple(sorted(set(inner.effects(parts[":effect"], (), costs)), key=str))
     precondition = inner.condition(parts[":precondition"])
@@ -195,30 +223,32 @@ def _initial(
     return facts, values
 
 
-def _goal_parts(
-    scope: Scope, node: Node, declared: dict[str, tuple[str, ...]], room: int
-) -> list[Term]:
-    """A goal's conjuncts, with each `forall` at its top written out for every object."""
-    if node.head == "and":
-        return [
-            part for child in node.children() for part in _goal_parts(scope, child, declared, room)
-        ]
+def _goal_parts(scope: Scope, node: Node, objects: dict[str, tuple[str, ...]]) -> Iterator[Term]:
+    """A goal's conjuncts, with each `forall` at its top written out for every object.
+
+    One that asks for nothing is `true`, so that all the work counts towards the limit of goals.
+    """
+    if node.head == "and" and len(node) > 1:
+        for child in node.children():
+            yield from _goal_parts(scope, child, objects)
+        return
     node.limit_size()
     if node.head != "forall":
         goals = scope.condition(node)
-        return [conjunction(goals)] if variables(*goals) else list(goals)
+        yield from [conjunction(goals)] if variables(*goals) or not goals else goals
+        return
     node.expect(2)
     pairs = scope.typed(node.child(1), prefix="?")
-    members = _members(declared, scope)
-    ranges = [members[type_name] for _, type_name in pairs]
-    if (size := prod(map(len, ranges))) > room:
-        raise node.error(f"this stands for more goals than the limit of {MAX_GOALS:,}")
-    inner = replace(scope, terms=(terms := dict(scope.terms)))
-    parts = []
-    for objects in product(*ranges):
-        terms.update(zip((name for name, _ in pairs), objects, strict=True))
-        parts += _goal_parts(inner, node.child(2), declared, room // size)
-    return parts
+    ranges = [objects.get(kind) or _of_either(kind, objects) for _, kind in pairs]
+    if not all(ranges):
+        yield "true"
+    for chosen in product(*ranges):
+        values = {name: item for (name, _), item in zip(pairs, chosen, strict=True)}
+        yield from _goal_parts(scope.within(values), node.child(2), objects)
+
+
+def _of_either(type_name: str, objects: dict[str, tuple[str, ...]]) -> tuple[str, ...]:
+    return tuple(sorted({item for member in type_name.split(EITHER) for item in objects[member]}))
 
 
 def _simplified(goal: Term, domain: Domain, facts: set[Term]) -> tuple[Term, ...]:

@@ -1,6 +1,7 @@
 """The lifted simulator: a domain's actions applied to a batch of states, with nothing grounded."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +16,8 @@ from relift.logic.tables import encode_facts
 from relift.logic.terms import Key, Term, Var, arguments, key_of
 from relift.logic.vocabulary import GOAL_PREFIX, precondition
 from relift.tasks.pddl.edits import add_hashes, edited, instances
+from relift.tasks.pddl.limits import MAX_CHANGES
 from relift.tasks.pddl.model import Domain, Effect, Literal, Problem, Schema
-
-MAX_CHANGES = 1_000_000
-"""The most facts that one quantified effect of an action may change."""
 
 
 class Simulator:
@@ -31,7 +30,9 @@ class Simulator:
         }
         self._templates = _templates(domain)
         self._schemas = Pack(
-            background, [[precondition(s.action)] for s in domain.schemas.values()]
+            background,
+            [[precondition(s.action)] for s in domain.schemas.values()],
+            wheres=[schema.where for schema in domain.schemas.values()],
         )
         wanted = {(aim.predicate, aim.positive) for p in problems for aim in p.aims}
         patterns = [Literal(domain.pattern(name), positive) for name, positive in sorted(wanted)]
@@ -39,7 +40,11 @@ class Simulator:
         self._unmet = Pack(background, bodies, outputs=[arguments(p.atom) for p in patterns])
         self._other_goals = {
             number: (
-                Pack(background, [[goal] for goal in problem.other_goals]),
+                Pack(
+                    background,
+                    [[goal] for goal in problem.other_goals],
+                    wheres=[problem.where] * len(problem.other_goals),
+                ),
                 Pack(background, [[aim.opposite.goal] for aim in problem.chosen]),
             )
             for number, problem in enumerate(problems)
@@ -91,8 +96,8 @@ class Simulator:
         return np.equal(unmet, 0)
 
     def _used(self, actions: Floats) -> list["_Operator"]:
-        codes = set(actions[:, 0].tolist())
-        return [operator for code, operator in self._operators.items() if code in codes]
+        codes = dict.fromkeys(actions[:, 0].tolist())
+        return [self._operators[code] for code in codes if code in self._operators]
 
 
 def first_states(problems: Sequence[Problem]) -> States:
@@ -112,11 +117,12 @@ def fingerprints(states: States) -> NDArray[np.uint64]:
 
 class _Operator:
     def __init__(self, schema: Schema, background: Background) -> None:
-        self.legal = Query(background, [precondition(schema.action)], schema.parameters)
+        query = partial(Query, background, inputs=schema.parameters, where=schema.where)
+        self.legal = query([precondition(schema.action)])
         self.keys = list(dict.fromkeys(key_of(effect.literal.atom) for effect in schema.effects))
         self._schema = schema
         self._conditional = [
-            (key_of(e.literal.atom), Query(background, e.condition, schema.parameters, _row(e)))
+            (key_of(e.literal.atom), query(e.condition, outputs=_row(e)))
             for e in schema.effects
             if e.condition
         ]

@@ -4,14 +4,19 @@ import re
 from collections.abc import Iterator
 
 from relift.errors import Location, ReliftError
-
-MAX_DEPTH = 60
-"""The deepest nesting of brackets."""
-MAX_LISTS = 300
-"""The most lists in a precondition, an effect, or one conjunct of a goal."""
+from relift.tasks.pddl.limits import (
+    MAX_CHARACTERS,
+    MAX_DEPTH,
+    MAX_FILE_LISTS,
+    MAX_LISTS,
+    MAX_NAME,
+    over,
+)
 
 _TOKEN = re.compile(r"\([^()]*\)|[()]|[^\s()]+")
 """A list of words on one line is one token, since a large problem is little else."""
+_COMMENT = re.compile(";.*")
+_LONG_WORD = re.compile(rf"(?<![^\s()])[^\s()]{{{MAX_NAME + 1}}}")
 _NAME = re.compile(r"\w[-\w.]*")
 _UNSUPPORTED = {
     ":durative-action": "durative actions",
@@ -74,7 +79,7 @@ class Node:
         for node in lists:
             lists += [item for item in node.items if isinstance(item, Node)]
             if len(lists) > MAX_LISTS:
-                raise self.error(f"this has more bracketed parts than the limit of {MAX_LISTS}")
+                raise self.error(over("bracketed parts", MAX_LISTS))
 
     def expect(self, parts: int) -> None:
         if len(self) != parts + 1:
@@ -123,11 +128,26 @@ def read_definition(text: str, file: str, kind: str) -> tuple[str, Node]:
     return title.name(1), lists[0]
 
 
+def _lines(text: str, file: str) -> Iterator[tuple[int, str]]:
+    """Each line with its number, in lower case and without comments, unless there is too much."""
+    if len(text) > MAX_CHARACTERS:
+        raise ReliftError(over("characters", MAX_CHARACTERS), Location(file))
+    text = _COMMENT.sub("", text).lower().replace("?", " ?")
+    if text.count("(") > MAX_FILE_LISTS:
+        raise ReliftError(over("bracketed lists", MAX_FILE_LISTS), Location(file))
+    for number, line in enumerate(text.split("\n"), 1):
+        if len(line) > MAX_NAME and _LONG_WORD.search(line):
+            raise ReliftError(
+                f"a name is longer than the limit of {MAX_NAME:,}", Location(file, number)
+            )
+        yield number, line
+
+
 def _read_lists(text: str, file: str) -> Node:
     node = Node(file, 1, [])
     outer: list[Node] = []
-    for number, line in enumerate(text.lower().replace("?", " ?").split("\n"), 1):
-        for token in _TOKEN.findall(line.partition(";")[0]):
+    for number, line in _lines(text, file):
+        for token in _TOKEN.findall(line):
             if token == ")":
                 if not outer:
                     raise ReliftError("this ) closes nothing", Location(file, number))

@@ -11,7 +11,7 @@ def domain_vocabulary(domain: Domain) -> Vocabulary:
     clauses = list(_declarations(domain))
     for schema in domain.schemas.values():
         legal = Struct("legal", (schema.action,))
-        clauses.append(Clause(legal, (*schema.precondition, *schema.typing)))
+        clauses.append(Clause(legal, (*schema.precondition, *schema.typing), schema.where))
     return Vocabulary.declare(clauses)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from relift.arrays import Bools, Floats
 from relift.core.options.model import Condition
 from relift.core.options.runner import OptionRunner
-from relift.induction.trees.candidates import Examples
+from relift.induction.trees.candidates import TreeExamples
 from relift.induction.trees.extraction import TreeRule, extract_rules, path_body, shorten
 from relift.induction.trees.language import TreeLanguage
 from relift.induction.trees.tilde import TildeSettings, learn_classifier
@@ -144,11 +144,11 @@ class Practice:
             self._examples(aims), labels, settings, 0.5 / shares if balanced else None
         )
 
-    def _examples(self, aims: Aims) -> Examples:
+    def _examples(self, aims: Aims) -> TreeExamples:
         types: Sequence[str] = self._library.task.domain.predicates[aims.pattern.predicate]
         head = dict(zip(variables(aims.pattern.atom), types, strict=True))
         used, places = np.unique(aims.given.states, return_inverse=True)
-        return Examples(
+        return TreeExamples(
             self._language, head, aims.states.take(used), aims.given._replace(states=places)
         )
 

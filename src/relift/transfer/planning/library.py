@@ -1,13 +1,14 @@
 """The skills learned so far: for each literal worth achieving, a list of rules, shortest first."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from functools import cache
 
 import numpy as np
 
 from relift.arrays import Bools
 from relift.core.options.model import Condition, Option, OptionSet, Rule
+from relift.errors import ReliftError
 from relift.logic.names import fresh_variables
 from relift.logic.query import Query
 from relift.logic.states import States
@@ -26,6 +27,8 @@ from relift.transfer.planning.small import small_problems
 from relift.transfer.planning.stages import Recipe, Stage, skill_call, skill_pattern
 from relift.transfer.planning.travel import Travel
 
+MAX_OPERATORS = 300
+MAX_FLUENTS = 100
 WALKS = 60
 """How many random walks give the first states."""
 FIRST_PLANS = 25
@@ -44,6 +47,8 @@ class Library:
     ) -> None:
         self.task, self._settings, self._rng = task, settings, rng
         self._operators = operators = operators_of(task.domain)
+        _check_size("actions, or cases of their preconditions,", operators, MAX_OPERATORS)
+        _check_size("changing predicates,", task.domain.fluents, MAX_FLUENTS)
         self.problems = small_problems(task, operators)
         goals = [goal for problem in task.problems for goal in problem.aims]
         self.goal_patterns = sorted(set(map(skill_pattern, goals)), key=str)
@@ -215,6 +220,13 @@ class Library:
     def _compile(self, pattern: Literal, conditions: tuple[Term, ...]) -> Query:
         head = variables(pattern.atom)
         return Query(self.vocabulary.background, self.planner.order(conditions, head, ()), head)
+
+
+def _check_size(what: str, items: Sized, limit: int) -> None:
+    if len(items) > limit:
+        raise ReliftError(
+            f"skills are learned for at most {limit} {what} and this has {len(items):,}"
+        )
 
 
 def _sure(some: Iterable[Recipe]) -> list[Recipe]:

@@ -135,16 +135,16 @@ def small_problems(task: PddlTask, operators: Sequence[Operator]) -> dict[int, S
     """Those of a task's problems that are small enough, by their place in it."""
     schemas = {schema.name: schema for schema in _schemas(operators)}
     grounder = Grounder(replace(task.domain, schemas=schemas), task.vocabulary, MAX_INSTANCES)
-    problems = {}
+    problems, causes = {}, []
     for number in range(len(task.problems)):
         try:
             grounding = grounder.ground(task.simulator.starts.take([number]))
-        except ReliftError:
+        except ReliftError as error:
+            causes.append(error.cause)
             continue
         problems[number] = SmallProblem(operators, grounding, task.problems[number])
     if not problems:
-        cause = f"every problem has a schema or predicate with over {MAX_INSTANCES:,} instances"
-        raise ReliftError(f"{cause}; skills are learned from smaller problems")
+        raise ReliftError(f"no problem is small enough to learn skills from: {causes[0]}")
     return problems
 
 
@@ -172,18 +172,18 @@ def _schemas(operators: Sequence[Operator]) -> Iterator[Schema]:
 
     for number, operator in enumerate(operators):
         certain = [result for result in operator.results if result.is_certain]
-        yield schema(f"{number}", [operator.precondition], certain)
+        yield schema(f"{operator.name} {number}", [operator.precondition], certain)
         for place, result in enumerate(operator.results):
             if not result.is_certain:
                 cases = [operator.precondition, result.condition]
-                yield schema(f"{number} {place}", cases, [result])
+                yield schema(f"{operator.name} {number} {place}", cases, [result])
 
 
 def _ground_steps(operators: Sequence[Operator], instances: Sequence[Term]) -> Iterator[Step]:
     """The steps behind the instances of the schemas that `_schemas` makes."""
     found: dict[tuple[int, tuple[Term, ...]], list[tuple[int, tuple[Term, ...]]]] = {}
     for instance in instances:
-        number, *place = map(int, key_of(instance)[0].split())
+        number, *place = map(int, key_of(instance)[0].split()[1:])
         own, args = len(operators[number].precondition.variables), arguments(instance)
         found.setdefault((number, args[:own]), []).extend((p, args[own:]) for p in place)
     for (number, args), conditional in found.items():
