@@ -61,9 +61,6 @@ class TreeExamples:
         return self.language.query(body, tuple(self.head)).holds(self.states, self.bindings)
 
 
-Examples = TreeExamples
-
-
 class Candidate(NamedTuple):
     template: Template
     constants: tuple[float, ...] = ()
