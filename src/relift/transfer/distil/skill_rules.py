@@ -61,9 +61,8 @@ def learn_rules(
         for schema in menu.schemas:
             places, given = context.examples(labelled.states, labelled.choices, schema)
             left = open_states[given.states]
-            examples = TreeExamples(language, context.head(schema), labelled.states, given).take(
-                left
-            )
+            every = TreeExamples(language, context.head(schema), labelled.states, given)
+            examples = every.take(left)
             best = labelled.chosen[places[left]]
             tree = learn_classifier(examples, best, settings, np.where(best, weight, 1.0))
             for rule in extract_rules(tree):

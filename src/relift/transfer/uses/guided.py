@@ -29,8 +29,8 @@ from relift.transfer.knowledge import Knowledge
 
 CURIOSITY = 3.0
 """The worth, in typical shortfalls, of a state whose advice has not come up before."""
-BLIND_EXPLORATION = 0.12
-"""The share of random actions for as long as the episodes played have had no reward."""
+SOFTNESS = 0.1
+"""Until the first reward, an action is e times less likely for each such share of a shortfall."""
 FARTHEST = 3.0
 """No shortfall counts for more than this many typical ones."""
 
@@ -69,10 +69,17 @@ class GuidedSarsa(SharingSarsa):
         self._ahead = np.empty((0, len(self.task.actions)))
         """For each example, the shortfall of every action in the next state."""
 
-    @property
-    def exploration_rate(self) -> float:
-        is_blind = self.experience is not None and not self.experience.rewards.any()
-        return BLIND_EXPLORATION if is_blind else super().exploration_rate
+    def explorer(self) -> EpsilonGreedy:
+        """Near ties are worth trying until the first reward. Random actions mostly are not."""
+        greedy = self.acting_on(self.model, self.exploration_rate)
+        if self.experience and self.experience.rewards.any():
+            return greedy
+
+        def noisy(states: States) -> Floats:
+            values = greedy.values(states)
+            return values + self.rng.gumbel(0, SOFTNESS, values.shape)
+
+        return EpsilonGreedy(self.task, noisy, greedy.rate)
 
     def shortfalls(self, states: States) -> Floats:
         mask = self.task.mask(states)
