@@ -83,8 +83,8 @@ def test_a_saved_agent_still_has_its_knowledge(tmp_path):
     task = Doors(5)
     agent = GuidedSarsa(task, SOUND, 1.0, SarsaSettings(), np.random.default_rng(0))
     agent.learn(25)
-    agent.save(tmp_path)
-    loaded = AGENTS[agent.kind].load(tmp_path, task)
+    agent.standalone.save(tmp_path)
+    loaded = AGENTS[agent.standalone.kind].load(tmp_path, task)
     states = task.start(np.arange(20)).states(np.arange(20))
     assert np.array_equal(loaded.policy().values(states), agent.policy().values(states))
 

@@ -63,8 +63,8 @@ def test_it_starts_ahead_of_scratch_and_saves_as_a_plain_agent(name, source, tmp
     )
     assert scores[:50].mean() > scratch.mean() + 0.15
     assert scores[-200:].mean() > 0.88
-    agent.save(tmp_path)
-    loaded = AGENTS[agent.kind].load(tmp_path, task)
+    agent.standalone.save(tmp_path)
+    loaded = AGENTS[agent.standalone.kind].load(tmp_path, task)
     played = [greedy_scores(task, each.policy(), 200, rng()) for each in (agent, loaded)]
     np.testing.assert_array_equal(*played)
 
@@ -117,7 +117,7 @@ def test_the_relational_learner_takes_help_too():
     unstack = rule_set("take(move(X, floor)) :- goal_clear(Y), above(X, Y).")
     for name in "macro", "policy-reuse", "q-bonus", "guidance":
         agent = METHODS[name].use(task, unstack, Settings(), rng())
-        assert agent.kind == "rrl"
+        assert agent.standalone.kind == "rrl"
         assert agent.learn(25).mean() > 0.9
     with pytest.raises(ReliftError, match="needs a fixed list of features"):
         METHODS["advice"].use(task, unstack, Settings(), rng())

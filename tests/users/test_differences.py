@@ -62,7 +62,7 @@ def test_a_decision_on_two_entries_is_learned_and_transfers(walker):
 def test_a_value_function_and_a_saved_agent_keep_the_differences(tmp_path):
     task = walk(4)
     trained = relift.train(task, 600, method="scratch", seed=1)
-    trained.agent.save(tmp_path)
+    trained.agent.standalone.save(tmp_path)
     states = first_states(task)
     values = trained.agent.values(states)
     np.testing.assert_array_equal(Sarsa.load(tmp_path, task).values(states), values)

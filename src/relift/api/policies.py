@@ -115,8 +115,8 @@ def _policy(what: Player, task: Task) -> Policy:
         case Agent():
             # Loading is what fits an agent to a task, or refuses to.
             with TemporaryDirectory() as folder:
-                what.save(Path(folder))
-                return AGENTS[what.kind].load(Path(folder), task).policy()
+                what.standalone.save(Path(folder))
+                return AGENTS[what.standalone.kind].load(Path(folder), task).policy()
         case Source():
             policy = what.teacher().policy
             if policy is None or what.task is not task:

@@ -9,7 +9,7 @@ import numpy as np
 from relift.arrays import Floats
 from relift.core.play import Episodes, play
 from relift.core.policy import Policy
-from relift.core.source import Source
+from relift.core.source import Source, Teacher
 from relift.core.task import Task
 
 CHUNK = 25
@@ -17,9 +17,6 @@ CHUNK = 25
 
 
 class Agent(Source):
-    kind: ClassVar[str]
-    """The name under which the catalog finds the class that loads a saved agent."""
-
     @abstractmethod
     def learn(self, episodes: int) -> Floats:
         """Play and learn from some more episodes, and give the total reward of each.
@@ -27,22 +24,21 @@ class Agent(Source):
         Callers ask for CHUNK at a time, and for fewer only at the end of a run.
         """
 
+    @property
     @abstractmethod
+    def standalone(self) -> "Standalone":
+        """The part that is tested, saved and distilled: what remains once training is over."""
+
     def policy(self) -> Policy:
         """The present greedy policy."""
+        return self.standalone.policy()
+
+    def teacher(self, progress: float = 1.0) -> Teacher:
+        return self.standalone.teacher(progress)
 
     def notes(self) -> list[str]:
         """Sentences for the report about what the agent decided while it learned."""
         return []
-
-    @abstractmethod
-    def save(self, folder: Path) -> None:
-        """Write what `policy` and `teacher` need, as text, JSON and plain arrays."""
-
-    @classmethod
-    @abstractmethod
-    def load(cls, folder: Path, task: Task) -> Self:
-        """A saved agent that can act and teach. Loading runs no code."""
 
 
 class Learner(Agent):
@@ -62,3 +58,29 @@ class Learner(Agent):
         played = play(self.task, self.explorer(), episodes, self.rng)
         self.absorb(played)
         return played.scores
+
+
+class Standalone(Learner):
+    """A learner with a policy of its own, which can be saved."""
+
+    kind: ClassVar[str]
+    """The name under which the catalog finds the class that loads it."""
+
+    @property
+    def standalone(self) -> Self:
+        return self
+
+    @abstractmethod
+    def policy(self) -> Policy: ...
+
+    @abstractmethod
+    def teacher(self, progress: float = 1.0) -> Teacher: ...
+
+    @abstractmethod
+    def save(self, folder: Path) -> None:
+        """Write what `policy` and `teacher` need, as text, JSON and plain arrays."""
+
+    @classmethod
+    @abstractmethod
+    def load(cls, folder: Path, task: Task) -> Self:
+        """A saved learner that can act and teach. Loading runs no code."""

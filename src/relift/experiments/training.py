@@ -83,7 +83,7 @@ class Training:
         return Run(
             task=self.task.name,
             method=self.method,
-            agent=self.agent.kind,
+            agent=self.agent.standalone.kind,
             source=source,
             run=run,
             seed=self._seed,
@@ -102,7 +102,7 @@ class Training:
         """A trained agent's folder."""
         with TemporaryDirectory() as folder:
             Path(folder, AGENT).mkdir()
-            self.agent.save(Path(folder, AGENT))
+            self.agent.standalone.save(Path(folder, AGENT))
             agent = read_files(Path(folder))
         return agent | {CURVES: b"".join(curves_csv([record])), RUN: record.encode()}
 

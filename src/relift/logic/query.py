@@ -16,6 +16,7 @@ from relift.logic.compiler import Compiler
 from relift.logic.demand import Demand
 from relift.logic.machine import Overlong, Scene, are_places, collect, cover, locate, summarise
 from relift.logic.states import States
+from relift.logic.tables import row_limit
 from relift.logic.terms import Term
 
 MAX_SOLUTIONS = 50_000_000
@@ -157,6 +158,7 @@ class Query(Pack):
         """
         scene, given = self.prepare(states, given)
         room = len(given.states) * min(limit, 8) + 256
+        most = row_limit(MAX_SOLUTIONS, self._outputs)
         while True:
             origins, values = np.empty(room, np.int64), np.empty((room, self._outputs))
             found = self.run(collect, scene, given.states, given.values, limit, origins, values)
@@ -165,6 +167,6 @@ class Query(Pack):
                 return Bindings(
                     given.examples[rows], given.states[rows], values[:found], given.size
                 )
-            if room >= MAX_SOLUTIONS:
-                raise ReliftError(f"a rule has more than the limit of {MAX_SOLUTIONS:,} solutions")
-            room = min(room * max(3, 2 * len(given.states) // -found), MAX_SOLUTIONS)
+            if room >= most:
+                raise ReliftError(f"a rule has more than the limit of {most:,} solutions")
+            room = min(room * max(3, 2 * len(given.states) // -found), most)

@@ -23,6 +23,11 @@ Facts = Mapping[Key, Floats]
 """For each predicate, a row `owner, argument codes...` for each fact, sorted by owner."""
 
 
+def row_limit(rows: int, width: int) -> int:
+    """A limit on rows falls for those of more than six numbers, so that it bounds the memory."""
+    return rows * 6 // max(width, 6)
+
+
 def encode_facts(owners: Iterable[Iterable[Term]]) -> dict[Key, Floats]:
     """The ground facts of each state or problem, as tables."""
     rows: dict[Key, list[list[float]]] = {}
@@ -98,8 +103,8 @@ class Tables:
         progress = np.array([0, start])
         while not self._advance(stratum, view, progress):
             used, name = self.store.used[CELLS], key_text(stratum.relations[0].key)
-            if used - progress[FIRST_ROW] > MAX_DERIVED * width:
-                cause = f"{name} has over {MAX_DERIVED:,} answers; does its recursion ever end?"
+            if used - progress[FIRST_ROW] > (most := row_limit(MAX_DERIVED, width)) * width:
+                cause = f"{name} has over {most:,} answers; does its recursion ever end?"
                 raise ReliftError(cause, stratum.wheres[-1])
             if used > MAX_CELLS:
                 cause = f"the answers of {name} in {self._owners:,} states pass the limit of 1 GiB"

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from relift.core.agent import Agent
+from relift.core.agent import Standalone
 from relift.errors import Location, ReliftError, located
 from relift.files import read_text, refuse_newer_format
 from relift.logic.reader import read_clauses
@@ -26,7 +26,7 @@ KINDS: Registry[type[Knowledge]] = Registry(
     },
 )
 
-AGENTS: Registry[type[Agent]] = Registry(
+AGENTS: Registry[type[Standalone]] = Registry(
     "kind of agent",
     {
         "sarsa": "agents.sarsa.learner:Sarsa",

@@ -3,15 +3,30 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from relift.core.listed import ListedTask
 from relift.core.options.model import OptionSet
 from relift.core.task import Task
-from relift.errors import Location, did_you_mean, located
+from relift.errors import did_you_mean, located
 from relift.logic.goals import as_relation
-from relift.logic.terms import Clause, Key, Struct, Term, Var, arguments, key_of, subterms
+from relift.logic.terms import (
+    Clause,
+    Key,
+    Struct,
+    Term,
+    Var,
+    arguments,
+    key_of,
+    substitute,
+    subterms,
+    variables,
+)
 from relift.logic.writer import term_text
 from relift.transfer.cases import overlap
+
+_SEEN: WeakKeyDictionary[Task, set[tuple[str, Term]]] = WeakKeyDictionary()
+"""Knowledge is compiled for a task many times, and in parts, but each name is judged once."""
 
 
 class _Use(NamedTuple):
@@ -22,18 +37,16 @@ class _Use(NamedTuple):
 
 def warn_of_slips(task: Task, rules: Iterable[Clause]) -> None:
     """Warn at the first use of each action, feature or object that the task lacks."""
-    listed = _listed(task)
-    first_uses: dict[tuple[str, Term], tuple[Sequence[Term], Location]] = {}
-    for rule in rules:
-        if rule.where:
-            with located(rule.where):
-                for noun, term, known in _uses(task, listed, rule):
-                    first_uses.setdefault((noun, term), (known, rule.where))
-    for (noun, term), (known, where) in first_uses.items():
-        if not any(overlap(term, other) for other in known):
-            hint = did_you_mean(text := term_text(term), map(term_text, known))
-            warning = f"{where}: {task.name} has no {noun} {text}{hint}"
-            logging.getLogger("relift").warning(warning)
+    listed, seen = _listed(task), _SEEN.setdefault(task, set())
+    for rule in (rule for rule in rules if rule.where):
+        with located(rule.where):
+            for noun, term, known in _uses(task, listed, rule):
+                use = noun, substitute(term, dict.fromkeys(variables(term), Var("_")))
+                if use not in seen and not any(overlap(term, other) for other in known):
+                    hint = did_you_mean(text := term_text(term), map(term_text, known))
+                    warning = f"{rule.where}: {task.name} has no {noun} {text}{hint}"
+                    logging.getLogger("relift").warning(warning)
+                seen.add(use)
 
 
 def warn_of_slips_in_options(task: Task, option_set: OptionSet) -> None:

@@ -14,7 +14,7 @@ from relift.agents.rrl.policy import Boltzmann
 from relift.agents.rrl.samples import Samples
 from relift.agents.rrl.values import TreeQ
 from relift.arrays import Floats, Ints
-from relift.core.agent import Learner
+from relift.core.agent import Standalone
 from relift.core.options.model import OptionSet
 from relift.core.play import Episodes
 from relift.core.policy import Policy
@@ -68,7 +68,7 @@ class RrlSettings(Section):
     """The most variables, besides the action's and the goal's, that may be linked to each other."""
 
 
-class RrlTg(Learner):
+class RrlTg(Standalone):
     kind = "rrl"
 
     def __init__(

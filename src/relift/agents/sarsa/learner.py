@@ -19,7 +19,7 @@ from relift.agents.sarsa.regression import Rows, fit_each
 from relift.agents.sarsa.tiles import MAX_TILES, TiledModels, Tiles
 from relift.arrays import Floats, Ints
 from relift.core.actions import Choices
-from relift.core.agent import Learner
+from relift.core.agent import Standalone
 from relift.core.listed import ListedTask, with_features
 from relift.core.play import Episodes
 from relift.core.policy import Greedy
@@ -68,7 +68,7 @@ class Chunk(NamedTuple):
     episodes: tuple[Episodes, ...]
 
 
-class Sarsa(Learner):
+class Sarsa(Standalone):
     kind = "sarsa"
     task: ListedTask
 

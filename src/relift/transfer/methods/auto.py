@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from relift.core.agent import Agent
 from relift.core.listed import has_features
 from relift.core.source import Source
 from relift.logic.terms import Clause
@@ -12,13 +13,12 @@ from relift.transfer.kinds.mln_policy import MlnPolicy
 from relift.transfer.knowledge import Knowledge
 from relift.transfer.method import Transfer
 from relift.transfer.uses.auto import start_with
-from relift.transfer.uses.contest import Contest
 from relift.transfer.uses.follower import Follower
 from relift.transfer.uses.guided import GuidedSarsa
 
 
 def distill(source: Source, settings: Settings, rng: np.random.Generator) -> Knowledge:
-    source = source.leader if isinstance(source, Contest) else source
+    source = source.standalone if isinstance(source, Agent) else source
     if source.task.vocabulary.goal_predicates and not has_features(source.task):
         return distill_skill(source, settings, rng)
     return distill_faithfully(source, settings[FaithfulSettings], rng, _inherited_rules(source))

@@ -7,17 +7,13 @@ knowledge always stays, so there is nothing to relearn when knowledge turns out 
 import math
 import sys
 from collections.abc import Sequence
-from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
 from relift.arrays import Floats, Ints
-from relift.core.agent import Agent, Learner
+from relift.core.agent import Agent, Learner, Standalone
 from relift.core.play import Episodes, play
-from relift.core.policy import Policy
-from relift.core.source import Teacher
-from relift.core.task import Task
 from relift.errors import counted
 from relift.transfer.uses.standings import Standings
 
@@ -68,12 +64,9 @@ class Contest(Agent):
         self._verdicts: dict[str, str] = {}
 
     @property
-    def leader(self) -> Learner:
-        return self._learners[int(self._shares(handicap=0.0).argmax())]
-
-    @property
-    def kind(self) -> str:  # type: ignore[override]
-        return self.leader.kind
+    def standalone(self) -> Standalone:
+        """The learner that is most likely to be the best."""
+        return self._learners[int(self._shares(handicap=0.0).argmax())].standalone
 
     def learn(self, episodes: int) -> Floats:
         stop = self._standings.episodes + episodes
@@ -91,12 +84,6 @@ class Contest(Agent):
                     self._learners[player].absorb(batch)
         return np.concatenate(scores)
 
-    def policy(self) -> Policy:
-        return self.leader.policy()
-
-    def teacher(self, progress: float = 1.0) -> Teacher:
-        return self.leader.teacher(progress)
-
     def notes(self) -> list[str]:
         notes, total = [], counted(self._standings.episodes, "episode")
         for name in dict.fromkeys(entrant.knowledge for entrant in self._entrants[1:]):
@@ -113,13 +100,6 @@ class Contest(Agent):
                 else:
                     notes.append(f"Set aside {record}: the agent does as well without it.")
         return notes + self._learners[PLAIN].notes()
-
-    def save(self, folder: Path) -> None:
-        self.leader.save(folder)
-
-    @classmethod
-    def load(cls, folder: Path, task: Task) -> Self:
-        raise TypeError("what was saved is the leader; load it with that learner's class")
 
     def _shares(self, handicap: float) -> Floats:
         """Roughly the chance that each learner is the best, with a head start for knowledge."""

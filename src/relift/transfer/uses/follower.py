@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from relift.core.agent import Learner
+from relift.core.agent import Standalone
 from relift.core.play import Episodes
 from relift.core.policy import Policy
 from relift.core.source import Teacher
@@ -14,7 +14,7 @@ from relift.transfer.catalog import load_knowledge
 from relift.transfer.knowledge import Knowledge
 
 
-class Follower(Learner):
+class Follower(Standalone):
     kind = "follower"
 
     def __init__(self, task: Task, knowledge: Knowledge, rng: np.random.Generator) -> None:

@@ -15,7 +15,7 @@ from relift.agents.experience import Experience
 from relift.agents.exploration import EpsilonGreedy, best_values
 from relift.arrays import Floats
 from relift.core.actions import Choices
-from relift.core.agent import Learner
+from relift.core.agent import Standalone
 from relift.core.listed import ListedTask
 from relift.core.play import Episodes
 from relift.core.policy import Policy
@@ -52,7 +52,7 @@ class MlnLearnerSettings(Section):
     """The episodes between searches for new bins and rules."""
 
 
-class MlnLearner(Learner):
+class MlnLearner(Standalone):
     kind = "mln"
     task: ListedTask
 
