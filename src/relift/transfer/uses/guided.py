@@ -8,6 +8,7 @@ the knowledge passed over looks no worse than the knowledge says until it has be
 favourite must live up to its results. The learner therefore explores down the knowledge's ranking.
 """
 
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -64,6 +65,8 @@ class GuidedSarsa(SharingSarsa):
         self.pull = Pull()
         self._strength = strength
         self._rate = knowledge.q(task) or ratings_of(knowledge.policy(task), rng)
+        self.shortfalls = lru_cache(maxsize=1)(self._shortfalls)
+        """A teacher that averages several chunks asks each of them about the same states."""
         self._taken = np.empty(0)
         """For each example, the shortfall of its action."""
         self._ahead = np.empty((0, len(self.task.actions)))
@@ -81,7 +84,7 @@ class GuidedSarsa(SharingSarsa):
 
         return EpsilonGreedy(self.task, noisy, greedy.rate)
 
-    def shortfalls(self, states: States) -> Floats:
+    def _shortfalls(self, states: States) -> Floats:
         mask = self.task.mask(states)
         ratings = np.zeros(mask.shape)
         ratings[mask] = self._rate(states, self.task.legal(states))
