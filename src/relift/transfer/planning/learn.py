@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from relift.core.options.model import Option, OptionSet
-from relift.errors import ReliftError
+from relift.errors import ReliftError, counted
 from relift.logic.states import States
 from relift.logic.terms import key_of
 from relift.tasks.pddl.task import PddlTask
@@ -17,6 +17,9 @@ from relift.transfer.planning.settings import PlanningSettings
 from relift.transfer.planning.top_level import TopLevel
 from relift.transfer.planning.trials import TOP_LEVEL, Record, Score, shuffled_starts
 
+MANY_GOALS = 40
+FEWEST_PROBLEMS = 3
+"""A problem with more than MANY_GOALS is left out, unless fewer than this would remain."""
 SEARCH_GAMES = 45
 """The games that the search for a top level starts with. Each round adds some that were lost."""
 CHECK_GAMES = 300
@@ -29,6 +32,7 @@ _log = logging.getLogger("relift")
 
 def learn_skills(task: PddlTask, settings: PlanningSettings, rng: np.random.Generator) -> OptionSet:
     """Each round runs the skills, and the next one learns from the games that they lost."""
+    task = _without_large(task)
     library = Library(task, settings, rng)
     library.study(library.walked)
     if not library.skills:
@@ -55,6 +59,17 @@ def learn_skills(task: PddlTask, settings: PlanningSettings, rng: np.random.Gene
         library.study(record.ends.take(lost))
         library.study(record.visited)
     return _tidied(min(results, key=lambda result: result[0])[1])
+
+
+def _without_large(task: PddlTask) -> PddlTask:
+    """Large problems cost far more than small ones, and seldom show anything else."""
+    sizes = sorted(len(problem.aims) for problem in task.problems)
+    most = max(MANY_GOALS, sizes[:FEWEST_PROBLEMS][-1])
+    kept = [problem for problem in task.problems if len(problem.aims) <= most]
+    if len(kept) == len(sizes):
+        return task
+    _log.info("Leaving out %s with over %d goals", counted(len(sizes) - len(kept), "problem"), most)
+    return PddlTask(task.name, task.domain, kept)
 
 
 def _summary(record: Record, starts: States) -> str:

@@ -18,6 +18,8 @@ from relift.transfer.planning.operators import Case, Operator, Result, renamed
 
 MAX_INSTANCES = 10_000
 """A problem is too large to search if one schema or predicate has more instances."""
+_USUAL_WORDS = 4
+"""A state whose bitset is n times this long counts as n states."""
 
 
 class Change(NamedTuple):
@@ -72,6 +74,8 @@ class SmallProblem:
         """
         if goal.atom not in self._numbers:
             return None, 0
+        weight = max(1, self._words // _USUAL_WORDS)
+        room = max(2, room // weight)
         holding = {fact for fact in facts if fact in self._numbers}
         states, links = np.empty((room, self._words), np.uint64), np.empty((room, 2), np.int64)
         states[0] = self._bits([self._numbers[fact] for fact in holding])
@@ -87,10 +91,10 @@ class SmallProblem:
                 while place:
                     path.append(self.steps[links[place, STEP]])
                     place = int(links[place, PARENT])
-                return list(_as_taken(path[::-1], holding)), spent
+                return list(_as_taken(path[::-1], holding)), spent * weight
             if spent < room:
                 break
-        return None, spent
+        return None, spent * weight
 
     def _narrowings(self, goal: Literal) -> Iterator[Bools]:
         """All the steps, and then those that leave alone the likes of each object of the goal."""

@@ -135,7 +135,7 @@ class TopLevel:
         return design
 
     def _better(self, held: Design, other: Design) -> Design:
-        if other not in self._scores and len(self._scores) >= self._budget:
+        if other not in self._scores and self.trials.effort >= self._budget:
             return held
         return other if self._score(other).beats(self._score(held)) else held
 

@@ -15,6 +15,7 @@ from relift.tasks.pddl.task import PddlTask
 from relift.transfer.planning.runs import Runs
 
 TOP_LEVEL = "allGoals"
+LONG_GAME = 100
 MIN_SAVING = 0.04
 """The share of all steps that a change must save, if it solves nothing more."""
 
@@ -46,6 +47,8 @@ class Trials:
     """Plays top levels over some skills. Each rule is compiled once, when it is first played."""
 
     def __init__(self, task: PddlTask, skills: OptionSet) -> None:
+        self.effort = 0.0
+        """How many trials have been scored, where a long one counts for more."""
         self._task = task
         options = OptionSet((Option(TOP_LEVEL), *skills.options), skills.background)
         self._runner = OptionRunner(task, options, is_trial=True)
@@ -53,6 +56,7 @@ class Trials:
 
     def score(self, rules: Sequence[Rule], starts: States) -> Score:
         runs = self._start(rules, starts).finish()
+        self.effort += max(1, runs.steps.max() / LONG_GAME)
         return self._judge(runs, runs.ends)[0]
 
     def watch(self, rules: Sequence[Rule], starts: States) -> Record:
