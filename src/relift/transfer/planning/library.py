@@ -13,6 +13,7 @@ from relift.logic.names import fresh_variables
 from relift.logic.query import Query
 from relift.logic.states import States
 from relift.logic.terms import Term, key_of, variables
+from relift.tasks.pddl.limits import over
 from relift.tasks.pddl.model import Literal
 from relift.tasks.pddl.task import PddlTask
 from relift.transfer.planning.background import derived_predicates
@@ -48,7 +49,7 @@ class Library:
         self.task, self._settings, self._rng = task, settings, rng
         self._operators = operators = operators_of(task.domain)
         _check_size("actions, or cases of their preconditions,", operators, MAX_OPERATORS)
-        _check_size("changing predicates,", task.domain.fluents, MAX_FLUENTS)
+        _check_size("changing predicates", task.domain.fluents, MAX_FLUENTS)
         self.problems = small_problems(task, operators)
         goals = [goal for problem in task.problems for goal in problem.aims]
         self.goal_patterns = sorted(set(map(skill_pattern, goals)), key=str)
@@ -79,11 +80,10 @@ class Library:
             self._search(aims := self.aims(pattern, states))
             self._examples[pattern].append(aims)
         self.stages = {pattern: self._stages(pattern) for pattern in self.patterns}
-        missing = {key_of(skill_call(p)) for p, stages in self.stages.items() if not stages}
-        self.stages = {
-            pattern: [stage for stage in stages if key_of(stage.action) not in missing]
-            for pattern, stages in self.stages.items()
-        }
+        while missing := self._calls_of_no_skill():
+            self.stages = {
+                p: [s for s in own if s not in missing] for p, own in self.stages.items()
+            }
 
     @property
     def skills(self) -> list[Literal]:
@@ -141,6 +141,10 @@ class Library:
         needs += [pattern for pattern in made if pattern.positive]
         wanted = dict.fromkeys([*self.goal_patterns, *sorted(map(skill_pattern, needs), key=str)])
         return [pattern for pattern in wanted if pattern in made]
+
+    def _calls_of_no_skill(self) -> set[Stage]:
+        absent = {key_of(skill_call(p)) for p, stages in self.stages.items() if not stages}
+        return {s for stages in self.stages.values() for s in stages if key_of(s.action) in absent}
 
     def _search(self, aims: Aims) -> None:
         """Plan for some of the aims, in the smallest problems first, and keep what that teaches."""
@@ -224,9 +228,7 @@ class Library:
 
 def _check_size(what: str, items: Sized, limit: int) -> None:
     if len(items) > limit:
-        raise ReliftError(
-            f"skills are learned for at most {limit} {what} and this has {len(items):,}"
-        )
+        raise ReliftError(f"{over(what, limit)} for learning skills")
 
 
 def _sure(some: Iterable[Recipe]) -> list[Recipe]:

@@ -35,6 +35,7 @@ def recipes(
 
     A schema that some plans repeat many times cannot be written out. Where one would occur twice,
     only the last recipe goes on. It hands the start of the plan to the skill for a precondition.
+    Any other trace gives its handovers too, as spares.
     """
     regression = _Regression(trace, domain, problem)
     stages: list[Stage] = []
@@ -113,8 +114,8 @@ class _Regression:
         draft.actions.append(move.action)
         if not move.mover:
             self._provided += met
-            named = set(variables(*draft.statics, *(need.atom for need in self._needs)))
-            made = [r.literal for r in move.results if named.issuperset(variables(r.literal.atom))]
+            bound = set(variables(*draft.statics, *(need.atom for need in self._needs)))
+            made = [r.literal for r in move.results if bound.issuperset(variables(r.literal.atom))]
             draft.keep_apart(product((literal.opposite for literal in made), kept))
             draft.statics += self._real_journeys(move)
         self._undone.append(move)
@@ -174,12 +175,8 @@ class _Regression:
 
     def _typing(self) -> Iterator[Term]:
         """The types of the places that journeys start from, which may not otherwise be bound."""
-        for move in self._undone:
-            if move.mover:
-                origin = move.condition.needs[0]
-                yield from map(
-                    is_a, arguments(origin.atom), self._domain.predicates[origin.predicate]
-                )
+        for origin in (move.condition.needs[0] for move in self._undone if move.mover):
+            yield from map(is_a, arguments(origin.atom), self._domain.predicates[origin.predicate])
 
     def _stage(self, goals: Sequence[Term], action: Term, implied: Sequence[Term] = ()) -> Stage:
         conditions, named = self._draft.finished([*(need.goal for need in self._needs), *goals])
@@ -197,9 +194,8 @@ class _Regression:
         journeys = [later.names for later in self._undone if later.mover]
         for need, later, names in product(move.condition.needs, self._provided, journeys):
             ends = draft.find(names[FROM]), draft.find(names[TO])
-            if draft.differences(need, later) == [ends] and draft.ground(need) != draft.ground(
-                later
-            ):
+            differed = draft.ground(need) != draft.ground(later)
+            if differed and draft.differences(need, later) == [ends]:
                 yield make("\\==", *ends)
 
 

@@ -39,7 +39,7 @@ class Recipe(NamedTuple):
     conditions: tuple[Term, ...]
     stages: tuple[Stage, ...]
     is_spare: bool = False
-    """Whether it is a handover from a plan that could also be written out in full."""
+    """Whether it is a handover that is kept just in case, and is not counted on to cover aims."""
 
     @property
     def hands_over(self) -> bool:
