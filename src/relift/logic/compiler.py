@@ -5,14 +5,16 @@ Datalog: a test waits for its variables, and joins follow the variables that are
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from relift.errors import ReliftError, located
 from relift.logic import machine as m
+from relift.logic.agenda import Agenda
 from relift.logic.goals import (
     AGGREGATE,
     ARITHMETIC,
@@ -53,13 +55,13 @@ class Unbound(ReliftError):
 
 
 class _Context(NamedTuple):
-    later: frozenset[Var]
+    later: Container[Var]
     """The variables that are read after the goal in hand."""
     awaited: frozenset[Var] | None
     """In a background rule, the variables that a negation must wait for. None in a query."""
 
-    def before(self, *terms: Term) -> "_Context":
-        return _Context(self.later.union(variables(*terms)), self.awaited)
+    def before(self, goal: Term) -> "_Context":
+        return _Context(Agenda([goal], self.later), self.awaited)
 
     def inside(self, goal: Term, later: Sequence[Var] = ()) -> "_Context":
         """For the goal of a negation or an aggregate, whose own variables are awaited too."""
@@ -115,38 +117,38 @@ class Compiler:
 
     def _conjunction(self, goals: Sequence[Term], bound: Bound, context: _Context) -> None:
         """Compile goals, and cut back over any whose bindings nothing reads again."""
-        pending = [(goal, variables(goal)) for goal in goals]
-        open_goals: list[tuple[int, set[Var]]] = []
-        while pending:
-            start, before = len(self._code), set(bound)
-            later = self._next_goal(pending, bound, context)
-            open_goals.append((start, bound.keys() - before))
+        agenda, reorders = Agenda(goals, context.later), context.awaited is not None
+        inner = _Context(agenda, context.awaited)
+        if reorders:
+            agenda.rate(bound)
+        open_goals: list[tuple[int, list[Var]]] = []
+        while agenda:
+            start, tries = len(self._code), agenda.cheapest_first if reorders else agenda.as_written
+            new = self._first_to_compile(tries(), bound, inner)
+            agenda.remove_tried()
+            if reorders:
+                agenda.rate(bound, new)
+            open_goals.append((start, new))
             settled = len(self._code)
-            while open_goals and later.isdisjoint(open_goals[-1][1]):
+            while open_goals and not any(variable in agenda for variable in open_goals[-1][1]):
                 settled = open_goals.pop()[0]
             if any(row[m.OP] in (m.MATCH, m.TRY) for row in self._code[settled:]):
                 self._emit(m.CUT, settled)
 
-    def _next_goal(
-        self, pending: list[tuple[Term, tuple[Var, ...]]], bound: Bound, context: _Context
-    ) -> frozenset[Var]:
-        """Compile and remove the best goal that can run, and give the variables read after it."""
-        order = [0]
-        if context.awaited is not None:
-            order = sorted(range(len(pending)), key=lambda i: _cost(pending[i][0], bound))
-        start, errors = len(self._code), []
-        for choice in order:
-            others = (used for i, (_, used) in enumerate(pending) if i != choice)
-            later, trial = context.later.union(*others), dict(bound)
+    def _first_to_compile(
+        self, goals: Iterable[Term], bound: Bound, context: _Context
+    ) -> list[Var]:
+        """Compile the first goal that can run, and give the variables that it binds."""
+        start, known, errors = len(self._code), len(bound), []
+        for goal in goals:
             try:
-                self._goal(pending[choice][0], trial, _Context(later, context.awaited))
+                self._goal(goal, bound, context)
+                return list(islice(reversed(bound), len(bound) - known))
             except Unbound as error:
                 errors.append(error)
                 del self._code[start:]
-            else:
-                bound.update(trial)
-                del pending[choice]
-                return later
+                while len(bound) > known:
+                    bound.popitem()
         raise errors[0]
 
     def _goal(self, goal: Term, bound: Bound, context: _Context) -> None:
@@ -349,15 +351,9 @@ def _awaited(rule: Clause) -> frozenset[Var]:
 
 
 def _wait_for(
-    goal: Term, bound: Bound, context: _Context, among: frozenset[Var] | None = None
+    goal: Term, bound: Bound, context: _Context, among: Container[Var] | None = None
 ) -> None:
     """Refuse to look inside a goal while a variable that it shares with its rule is free."""
-    missing = (context.awaited or frozenset()).intersection(variables(goal)).difference(bound)
-    if missing := missing if among is None else missing & among:
+    shared = (context.awaited or frozenset()).intersection(variables(goal))
+    if missing := [v for v in shared if v not in bound and (among is None or v in among)]:
         raise Unbound(f"{term_text(min(missing))} has no value where {term_text(goal)} is tested")
-
-
-def _cost(goal: Term, bound: Bound) -> int:
-    """Tests come first, then joins on a bound variable, and then goals that start afresh."""
-    has_value = [variable in bound for variable in exported(goal)]
-    return 0 if all(has_value) else 1 if any(has_value) else 2
