@@ -12,6 +12,7 @@ from relift.agents.sarsa.learner import Sarsa
 from relift.logic.goals import as_relation
 from relift.logic.terms import Var
 from relift.logic.writer import term_text
+from relift.tasks.own import inference
 from tests.users.toys import answers, first_states, named_task
 
 
@@ -162,3 +163,38 @@ def test_whether_two_properties_of_an_object_agree_is_learned_and_transfers(as_f
 
     rules = relift.distill(relift.train(lights(3), 300), "mln-policy")
     assert relift.evaluate(rules, lights(8), 100).score > 0.9
+
+
+def test_rules_that_compare_two_properties_play_a_task_with_many_more(tmp_path):
+    (path := tmp_path / "rules.pl").write_text(
+        """relift(format(1), kind(mln_policy)).
+        1 : bestAction(buy(X)) :- lowest_a_minus_b(X), p_minus_q > -99."""
+    )
+    names = [f"{name}(i{n})" for name in "abcde" for n in range(3)]
+    task = named_task([*names, *"pqrstuv"], [f"buy(i{n})" for n in range(3)])
+    assert not differences(task)
+    for step in relift.explain(path, task).steps:
+        values = dict(line.split(" = ") for line in step.state)
+        gaps = {f"buy(i{n})": int(values[f"a(i{n})"]) - int(values[f"b(i{n})"]) for n in range(3)}
+        assert gaps[step.action] == min(gaps.values())
+
+
+@pytest.mark.parametrize(("jugs", "gained"), [(3, 3), (6, 0)])
+def test_an_agent_saved_before_own_differences_acts_as_it_did(tmp_path, monkeypatch, jugs, gained):
+    """With six jugs, the differences that it learned from leave no room for the others."""
+
+    def pouring(size=jugs):
+        entries = [f"{name}(j{n})" for name in ("level", "size") for n in range(size)]
+        return named_task(entries, [f"pour(j{n}, j{(n + 1) % size})" for n in range(size)])
+
+    with monkeypatch.context() as earlier:
+        earlier.setattr(inference, "MAX_PAIRED", 0)
+        agent = relift.train(pouring(), 25, tmp_path).agent
+    loaded = Sarsa.load(tmp_path / "agent", pouring())
+    assert len(loaded.task.features) == len(agent.task.features) + gained
+    assert loaded.values(first_states(loaded.task)) == pytest.approx(
+        agent.values(first_states(agent.task))
+    )
+    for size in (jugs - 1, jugs + 1):
+        with pytest.raises(relift.ReliftError, match="learned other features"):
+            Sarsa.load(tmp_path / "agent", pouring(size))

@@ -12,7 +12,7 @@ from relift.core.play import play
 from relift.core.policy import random_policy
 from relift.errors import ReliftError
 from relift.tasks.own import games
-from tests.users.toys import Scripted, answers, first_states, two_numbers
+from tests.users.toys import Scripted, answers, first_states, named_task, two_numbers
 
 
 def make(observe=two_numbers, observations=("x", "y"), names=("go", "wait"), options=(), **env):
@@ -203,3 +203,8 @@ def test_tiles_span_a_declared_range():
         task({"queues": (0, 1)})
     with pytest.raises(ReliftError, match="the lower one first"):
         task({"queue": (1, 0)})
+
+
+def test_the_keys_of_a_dictionary_are_names_in_order():
+    task = named_task({"b": 0, "a": 1}.keys(), {"stop": 0, "go": 1}.keys())
+    assert (task.entries, task.actions) == (("b", "a"), ("stop", "go"))

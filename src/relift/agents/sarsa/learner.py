@@ -140,11 +140,11 @@ class Sarsa(Standalone):
     def load(cls, folder: Path, task: Task) -> Self:
         agent = cls(task, SarsaSettings(), np.random.default_rng(0))
         with archive.opened_tree(path := folder / "sarsa.npz") as tree:
-            if tree["names"].tolist() != _names(agent.task):
+            if (columns := _columns(tree["names"].tolist(), agent.task)) is None:
                 cause = f"this agent learned other features or actions than those of {task.name}"
                 raise ReliftError(f"{cause}; distil it, and use the knowledge", Location(str(path)))
             for at, saved in tree.get("chunks", {}).items():
-                agent.history.moments[int(at)] = chunk = _chunk_from(saved, agent.task)
+                agent.history.moments[int(at)] = chunk = _chunk_from(saved, agent.task, columns)
                 agent.model, agent.episodes = chunk.model, int(at)
         return agent
 
@@ -192,6 +192,19 @@ def _names(task: ListedTask) -> list[str]:
     return [term_text(name) for name in (*task.features, *task.actions)]
 
 
+def _columns(saved: list[str], task: ListedTask) -> list[int] | None:
+    """Where a saved agent's features stand in a task that has its entries and actions.
+
+    The task may have more differences than it had, since later releases infer more.
+    """
+    names, entries, actions = _names(task), len(task.entries), len(task.actions)
+    places = {name: place for place, name in enumerate(names[:-actions])}
+    is_alike = saved[:entries] == names[:entries] and saved[-actions:] == names[-actions:]
+    if not is_alike or not places.keys() >= set(saved[:-actions]):
+        return None
+    return [places[name] for name in saved[:-actions]]
+
+
 def _chunk_tree(chunk: Chunk) -> archive.Tree:
     return {
         "thresholds": chunk.model.tiles.thresholds,
@@ -204,12 +217,15 @@ def _chunk_tree(chunk: Chunk) -> archive.Tree:
     }
 
 
-def _chunk_from(tree: archive.Tree, task: ListedTask) -> Chunk:
-    if tree["weights"].shape[:2] != (len(task.actions), len(task.features)):
+def _chunk_from(tree: archive.Tree, task: ListedTask, columns: list[int]) -> Chunk:
+    if tree["weights"].shape[:2] != (len(task.actions), len(columns)):
         raise ValueError("expected weights for each action and feature")
+    weights = np.zeros((len(task.actions), len(task.features), tree["thresholds"].shape[1]))
+    thresholds = np.zeros(weights.shape[1:])
+    thresholds[columns], weights[:, columns] = tree["thresholds"], tree["weights"]
     states = archive.states_from(tree["states"], task.world)
     return Chunk(
-        TiledModels(Tiles(tree["thresholds"]), tree["weights"], tree["offset"]),
+        TiledModels(Tiles(thresholds), weights, tree["offset"]),
         Examples(states, Choices(np.arange(len(states)), tree["actions"]), tree["targets"]),
         (archive.episodes_from(tree["episodes"], task.world),),
     )

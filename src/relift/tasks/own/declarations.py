@@ -86,7 +86,7 @@ def complete(
         if not (facts := {key: rows for key, rows in found.items() if len(rows)}):
             inferred.check_types()
             clauses = [*given, *inferred.modes, *own, *inferred.rules]
-            return clauses, _as_features(inferred.differences, states.world.columns)
+            return clauses, _as_features(inferred, states.world.columns)
         sample.add(facts)
         waiting = [key for key in waiting if key not in facts]
 
@@ -98,14 +98,19 @@ def check_rules(own: Sequence[Clause], background: Background) -> None:
         Query(background, [make(name, *args)], inputs=args)
 
 
-def _as_features(groups: Sequence[Differences], entries: Sequence[Term]) -> Differences:
-    """The smallest groups that fit. Each is kept whole, so that its objects are treated alike."""
-    kept: dict[Term, tuple[Term, Term]] = {}
+def _as_features(inferred: Inference, entries: Sequence[Term]) -> Differences:
+    """The smallest groups that fit. Each is kept whole, so that its objects are treated alike.
+
+    An object's own differences get only the room that is left: saved agents rely on the others.
+    """
+    kept: list[Differences] = []
     observed, room = set(entries), max(MAX_DIFFERENCES, len(entries))
-    for group in sorted(groups, key=len):
-        if len(kept) + len(group) <= room and all(map(observed.issuperset, group.values())):
-            kept.update(group)
-    return kept
+    for groups in (inferred.differences, inferred.own_differences):
+        for group in sorted(groups, key=len):
+            fits = len(set().union(*kept)) + len(group) <= room
+            if group and fits and all(map(observed.issuperset, group.values())):
+                kept.append(group)
+    return {name: pair for group in sorted(kept, key=len) for name, pair in group.items()}
 
 
 def _defined(own: Sequence[Clause]) -> list[Key]:

@@ -20,9 +20,11 @@ from relift.tasks.own.signature import Position, Signature, declared_types, fami
 MAX_MIXED_ARITY = 3
 """With more arguments than this, a mode has constants for all of its roles or for none."""
 MAX_PLAIN_FUNCTIONS = 6
-"""Up to this many functions with no arguments are compared in pairs."""
+"""Learners compare up to this many functions with no arguments in pairs."""
 MAX_PROPERTIES = 4
-"""Up to this many functions, or predicates, of one object are compared in pairs."""
+"""Learners compare up to this many functions, or predicates, of one object in pairs."""
+MAX_PAIRED = 20
+"""Up to this many of either have their comparisons, which knowledge of a simpler task may use."""
 
 Pattern = tuple[Term, ...]
 
@@ -32,12 +34,14 @@ class Inference:
 
     A name that the user has given a mode, function or action declaration gets no other.
     `differences` has a group for each inferred mode of a difference: all its ground instances.
+    Those between two functions of one object are the `own_differences`.
     """
 
     def __init__(self, sample: Sample, masked: bool, own: Sequence[Clause]) -> None:
         self.modes: list[Clause] = []
         self.rules = list(sample.rules)
         self.differences: list[Differences] = []
+        self.own_differences: list[Differences] = []
         self._sample = sample
         self._masked = masked
         self._own = own
@@ -166,10 +170,12 @@ class Inference:
 
     def _compare_plain_functions(self) -> None:
         plain = {key[0]: f for key, f in sorted(self._sample.functions.items()) if not key[1]}
-        for pair in combinations(plain, 2) if len(plain) <= MAX_PLAIN_FUNCTIONS else ():
-            graded = all(len(plain[name].values) > 2 for name in pair)
+        for pair in combinations(plain, 2) if len(plain) <= MAX_PAIRED else ():
+            tried = len(plain) <= MAX_PLAIN_FUNCTIONS and all(
+                len(plain[f].values) > 2 for f in pair
+            )
             difference = comparisons.own_difference(*pair, 0)
-            if self._derive(difference, [()] if graded else []) and graded:
+            if self._derive(difference, [()] if tried else []) and tried:
                 self.differences.append({difference.name: pair})
 
     def _compare_properties(self) -> None:
@@ -185,7 +191,7 @@ class Inference:
             given, free = ((self._place(role, Position(first, 1, 0)),) for role in (INPUT, OUTPUT))
             if not self._derive(difference, [given] if things else []):
                 continue
-            self.differences.append(
+            self.own_differences.append(
                 {make(difference.name, x): (make(first, x), make(second, x)) for x in things}
             )
             for extreme in comparisons.extremes((difference.name, 1), 0, ""):
@@ -193,13 +199,14 @@ class Inference:
                 self._derive(extreme, [free] if ranks else [])
 
     def _property_pairs(self, keys: Iterable[Key]) -> Iterator[tuple[str, str, list[Term]]]:
-        """Names with one argument of one type, and the objects of both that an action names."""
+        """Names with one argument of one type, and the objects for which learners compare them."""
         signature, by_type = self._signature, defaultdict(list)
         for position in (Position(*key, 0) for key in sorted(keys) if key[1] == 1):
             by_type[signature.types[position]].append(position)
         for places in by_type.values():
-            for one, other in combinations(places, 2) if len(places) <= MAX_PROPERTIES else ():
-                shared = signature.acted_on.intersection(signature.occupants[other])
+            tried = signature.acted_on if len(places) <= MAX_PROPERTIES else set()
+            for one, other in combinations(places, 2) if len(places) <= MAX_PAIRED else ():
+                shared = tried.intersection(signature.occupants[other])
                 yield one.name, other.name, [x for x in signature.occupants[one] if x in shared]
 
     def _tell_kinds_apart(self) -> None:

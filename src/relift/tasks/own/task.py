@@ -1,7 +1,7 @@
 """`make_task`: a Gymnasium environment, and names for what it shows and what it can do."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
 from pathlib import Path
@@ -85,7 +85,8 @@ class _Recipe(NamedTuple):
 
     def check(self) -> None:
         for name, (kinds, wanted) in _EXPECTED.items():
-            if not isinstance(given := getattr(self, name), kinds) or isinstance(given, Set):
+            given = getattr(self, name)
+            if not isinstance(given, kinds) or isinstance(given, set | frozenset):
                 cause = f"`{name}` must be {wanted}"
                 raise ReliftError(f"{cause}, not a value of type {type(given).__name__}")
         if not (isinstance(self.discount, Real) and 0 < self.discount <= 1):
