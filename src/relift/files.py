@@ -1,6 +1,7 @@
 """Reading users' text files and writing results without losing any."""
 
 import io
+import os
 import uuid
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,6 +9,13 @@ from pathlib import Path
 from relift.errors import Location, ReliftError
 
 MAX_FILE_BYTES = 256 * 2**20
+
+
+def as_path(given: object) -> Path:
+    """The file or folder that a caller names."""
+    if not isinstance(given, str | os.PathLike):
+        raise ReliftError(f"expected a path, not a value of type {type(given).__name__}")
+    return Path(given)
 
 
 def read_text(path: Path | str) -> str:
@@ -26,7 +34,7 @@ def read_text(path: Path | str) -> str:
 def _limited_bytes(path: Path | str) -> io.BytesIO:
     """A pipe has no size to ask for, so the bytes are counted as they come."""
     content = io.BytesIO()
-    with Path(path).open("rb") as file:
+    with as_path(path).open("rb") as file:
         while content.write(file.read(2**20)):
             if content.tell() > MAX_FILE_BYTES:
                 limit = f"the file is larger than the limit of {MAX_FILE_BYTES >> 20} MiB"
@@ -42,7 +50,7 @@ def _not_text(path: Path | str, lines_before: int) -> ReliftError:
 
 def refuse_to_overwrite(path: Path | str, overwrite: bool) -> None:
     """Stop before any work is done if its result would replace a file unasked, or has no place."""
-    for folder in Path(path).parents:
+    for folder in as_path(path).parents:
         if folder.is_file():
             raise ReliftError(f"cannot write it: {folder} is a file", Location(str(path)))
     if Path(path).exists() and not overwrite:

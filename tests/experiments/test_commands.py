@@ -132,6 +132,34 @@ def test_overwriting_clears_the_earlier_training_and_nothing_else(command, lever
     assert {path.name for path in Path("big").iterdir()} == {"agent", "curves.csv", "run.json"}
 
 
+def test_overwriting_spares_what_no_training_wrote(here):
+    Path("agent").mkdir()
+    for name in ("agent/mine.py", ".lock"):
+        Path(name).write_text("mine")
+    before = store.read_files(here)
+    with pytest.raises(relift.ReliftError, match="holds agent but no training"):
+        relift.train("breakaway:2v1", 5, ".", overwrite=True)
+    assert store.read_files(here) == before
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: relift.train("breakaway:2v1", 5, out=3), "expected a path"),
+        (lambda: relift.run("breakaway", out=3), "expected a path"),
+        (lambda: relift.distill("agent", out=3), "expected a path"),
+        (lambda: relift.train("breakaway:2v1", 5, seed=2**128), "seed must be at most"),
+        (lambda: relift.run("breakaway", "out", seed=2**128), "should be less than"),
+        (lambda: relift.run("breakaway", "out", jobs=0), "jobs must be at least 1"),
+        (lambda: relift.explain("random", "breakaway:2v1", steps=100_001), "at most 100,000"),
+    ],
+)
+def test_a_bad_argument_is_refused_before_any_work(here, call, cause):
+    with pytest.raises(relift.ReliftError, match=cause):
+        call()
+    assert not list(here.iterdir())
+
+
 def test_overwriting_on_a_full_disk_keeps_the_earlier_agent(here, monkeypatch):
     def full(path, content):
         raise relift.ReliftError("No space left on device")

@@ -17,7 +17,7 @@ from relift.experiments.progress import progress
 from relift.experiments.records import MAX_EPISODES, Files
 from relift.experiments.specification import Written
 from relift.experiments.training import Training, load_agent, read_training
-from relift.files import refuse_to_overwrite
+from relift.files import as_path, refuse_to_overwrite
 from relift.tasks.catalog import open_task
 from relift.tasks.families import FAMILIES
 from relift.transfer.catalog import GivenKnowledge, as_knowledge
@@ -57,7 +57,7 @@ def train(
     if out is None:
         _learn(training, episodes)
         return training
-    with store.claimed(folder := Path(out)):
+    with store.claimed(folder := as_path(out)):
         store.check_training_folder(folder, overwrite)
         try:
             _learn(training, episodes)

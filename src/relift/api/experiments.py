@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from relift.experiments.results import Comparison
+from relift.files import as_path
 
 
 def run(
@@ -39,7 +40,7 @@ def run(
     written = find_experiment(experiment)
     names = None if methods is None else list(methods)
     written.override(methods=names, runs=runs, sources=sources, episodes=episodes, seed=seed)
-    run_experiment(written, Path(out), jobs, cluster, server)
+    run_experiment(written, as_path(out), jobs, cluster, server)
     return report(out)
 
 
@@ -47,4 +48,4 @@ def report(folder: str | Path) -> Comparison:
     """Rebuild the report, the plots and `curves.csv` from the finished runs of `run` or `train`."""
     from relift.experiments.report import write_report
 
-    return write_report(Path(folder))
+    return write_report(as_path(folder))

@@ -21,7 +21,7 @@ BASELINE = "scratch"
 
 MANIFEST, RUN, AGENT, KNOWLEDGE = "experiment.json", "run.json", "agent", "knowledge"
 CURVES, PLOT, REPORT, RANDOM_PLAY = "curves.csv", "curves.svg", "report.html", "random/level.json"
-LOCK = ".lock"
+LOCK = ".relift.lock"
 TRAINING_FILES = (RUN, AGENT, KNOWLEDGE, CURVES, PLOT, REPORT)
 EXPERIMENT_FILES = (KNOWLEDGE, CURVES, PLOT, REPORT, "runs", "sources", "distilled", "random")
 ROWS_AT_ONCE = 100_000
@@ -56,9 +56,9 @@ def claimed(folder: Path) -> Iterator[None]:
     try:
         yield
     finally:
-        lock.release()
-        with suppress(OSError):
+        with suppress(OSError):  # Once it is released, the file may be another command's claim.
             (folder / LOCK).unlink()
+        lock.release()
 
 
 def write_folder(folder: Path, files: Files) -> None:
@@ -71,6 +71,9 @@ def check_training_folder(folder: Path, overwrite: bool) -> None:
     """Stop before any training if its results would replace others."""
     if (folder / MANIFEST).exists():
         cause = "this folder holds an experiment; choose another with --out"
+        raise ReliftError(cause, Location(str(folder)))
+    if (folder / AGENT).exists() and not (folder / RUN).exists():
+        cause = f"this folder holds {AGENT} but no training; choose another with --out"
         raise ReliftError(cause, Location(str(folder)))
     for name in TRAINING_FILES:
         refuse_to_overwrite(folder / name, overwrite)
