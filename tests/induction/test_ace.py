@@ -6,6 +6,7 @@ import pytest
 from sklearn.model_selection import cross_val_score
 
 import relift
+from relift.induction.trees import candidates
 
 SETTINGS = """
 predict(crate(+crate, -kind)).
@@ -188,3 +189,25 @@ def test_bad_files_get_a_message(tmp_path, suffix, text, message):
     stem.with_suffix(f".{suffix}").write_text(text)
     with pytest.raises(relift.ReliftError, match=message):
         relift.tree(stem)
+
+
+def test_the_mode_that_gives_too_many_tests_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(candidates, "MAX_ANSWERS", 10_000)
+    stem = write(tmp_path, "rmode(holds(+C, #)).\nrmode(odd(+I)).", has_red)
+    with pytest.raises(relift.ReliftError, match=r"crates\.s:6: 301 tests of 150 examples"):
+        relift.tree(stem)
+
+
+@pytest.mark.parametrize("learn", [relift.rules, relift.tree])
+def test_a_list_too_long_to_be_a_value_is_refused_at_its_line(tmp_path, learn):
+    long = f"p([{', '.join('a' * 2000)}])."
+    files = {
+        "b": ":- modeh(1, p(+l)). :- modeb(1, big(+l)). :- determination(p/1, big/1).\n"
+        "big(L) :- length(L, N), N > 1.",
+        "f": f"p([a, b]).\n{long}\n{long}",
+        "n": "p([a]).",
+    }
+    for suffix, text in files.items():
+        (tmp_path / f"lists.{suffix}").write_text(text)
+    with pytest.raises(relift.ReliftError, match=r"lists\.f:2: a variable of a rule stands for"):
+        learn(tmp_path / "lists")

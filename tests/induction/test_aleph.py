@@ -150,7 +150,7 @@ def test_a_long_list_can_be_taken_apart_in_the_background(stem):
 def test_a_long_list_as_a_value_is_refused(stem):
     append(stem.with_name("facts.pl"), f"long(b1, [{'a, ' * 9000}b]).\n" * 2)
     append(stem.with_suffix(".b"), ":- modeb(1, long(+box, -l)), determination(heavy/1, long/2).")
-    with pytest.raises(ReliftError, match=r"boxes\.b: a variable of a rule stands for a list"):
+    with pytest.raises(ReliftError, match=r"facts\.pl:61: a variable of a rule stands for a list"):
         relift.rules(stem)
 
 

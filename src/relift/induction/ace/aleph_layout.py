@@ -29,7 +29,7 @@ def read_aleph_layout(stem: str, overrides: Mapping[str, Term]) -> TreeProblem:
         if _is_ordering(call, problem.interpreter):
             patterns.append(Pattern((), slots[:1], slots[0].variable))
         else:
-            patterns.append(Pattern((call.goal,), slots))
+            patterns.append(Pattern((call.goal,), slots, where=call.where))
             procedures.append(call)
     if problem.settings:
         names = ", ".join(problem.settings)

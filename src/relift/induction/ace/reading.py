@@ -146,7 +146,7 @@ def _patterns(declared: Declared, bias: Bias, problem: Problem) -> list[Pattern]
                 if unknown := [key for key in keys if not problem.interpreter.knows(key)]:
                     note(f"{key_text(unknown[0])} is not in the background, so it is left out")
                 else:
-                    yield pattern
+                    yield pattern._replace(where=clause.where)
 
     rmodes = declared["rmode"] + declared["warmode"]
     if patterns := within_limit(pattern for clause in rmodes for pattern in usable(clause)):

@@ -75,6 +75,8 @@ class Problem:
     notes: dict[str, None] = field(default_factory=dict)
     """What the files ask for that is not done."""
     interpreter: Interpreter = field(init=False)
+    _examples: list[Clause] = field(default_factory=list, init=False)
+    """Those that have been read, so that a message can name the line of one."""
 
     def note(self, cause: str, where: Location | None) -> None:
         if (text := str(ReliftError(cause, where))) not in self.notes:
@@ -89,7 +91,9 @@ class Problem:
                 yield
             except RecursionError:
                 cause = "a variable of a rule stands for a list of over about 400 items"
-                raise ReliftError(f"{cause}; take such lists apart in the background") from None
+                longest = max([*self.clauses, *self._examples], key=_longest_list, default=None)
+                advice = "take such lists apart in the background"
+                raise ReliftError(f"{cause}; {advice}", longest and longest.where) from None
 
     def head(self, example: Term) -> Procedure:
         """The head mode of an example's predicate."""
@@ -130,6 +134,7 @@ class Problem:
         else:
             positives, path = self.read(with_suffix(stem, ".f")), with_suffix(stem, ".n")
             negatives = self.read(path) if os.path.lexists(path) else []
+        self._examples += [*positives, *negatives]
         atoms = atoms_of([*positives, *negatives])
         return atoms, np.arange(len(atoms)) < len(positives)
 
@@ -150,6 +155,15 @@ def atoms_of(examples: Sequence[Clause]) -> list[Term]:
             if key_of(clause.head) != (first := key_of(examples[0].head)):
                 raise ReliftError(f"the examples before this are of {key_text(first)}")
     return [clause.head for clause in examples]
+
+
+def _longest_list(clause: Clause) -> int:
+    longest, pending = 0, [clause.head, *clause.body]
+    for term in pending:
+        items, end = split_list(term)
+        pending += [*items, *(end.args if isinstance(end, Struct) else ())]
+        longest = max(longest, len(items))
+    return longest
 
 
 def read_atoms(texts: Iterable[str]) -> list[Term]:

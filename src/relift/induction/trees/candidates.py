@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from relift.arrays import Bools, Floats, Ints
-from relift.errors import ReliftError
+from relift.errors import ReliftError, located
 from relift.induction.trees.language import Template, TreeLanguage, numbered
 from relift.logic.names import fresh_variables
 from relift.logic.query import Bindings
@@ -127,7 +127,7 @@ def answer(examples: TreeExamples, groups: tuple[Group, ...]) -> Answers:
     given = _bindings(examples, _merged(groups)) if has_tests else None
     if given is None:
         return Answers(groups, [], np.empty((size, 0), np.bool_), [], np.empty((0, size)))
-    _check_size(size, len(found.plain) + len(found.measured))
+    _check_size(size, len(found.plain) + len(found.measured), "use fewer modes or examples")
     tests, holds = list(map(Candidate, found.plain)), [found.plain_pack.table(states, given)]
     summary = found.measured_pack.summary(states, given)
     measures = list(map(Candidate, found.measured))
@@ -137,7 +137,9 @@ def answer(examples: TreeExamples, groups: tuple[Group, ...]) -> Answers:
         constants, columns = _distinct(solved.values[:, : len(template.constants)])
         candidates = [Candidate(template, tuple(row)) for row in constants.tolist()]
         shape = size, len(candidates)
-        _check_size(size, len(tests) + len(measures) + len(candidates))
+        with located(template.where):
+            count = len(tests) + len(measures) + len(candidates)
+            _check_size(size, count, "does a # place have a constant for each example?")
         if template.measure is None:
             tests += candidates
             holds.append(np.zeros(shape, np.bool_))
@@ -157,12 +159,10 @@ def answer(examples: TreeExamples, groups: tuple[Group, ...]) -> Answers:
     return Answers(groups, tests, np.hstack(holds), measures, signed)
 
 
-def _check_size(examples: int, tests: int) -> None:
+def _check_size(examples: int, tests: int, advice: str) -> None:
     if examples * tests > MAX_ANSWERS:
-        cause = (
-            f"{tests:,} tests of {examples:,} examples pass the limit of {MAX_ANSWERS:,} answers"
-        )
-        raise ReliftError(f"{cause}; does a # place have a constant for each example?")
+        cause = f"{tests:,} tests of {examples:,} examples pass the limit"
+        raise ReliftError(f"{cause} of {MAX_ANSWERS:,} answers; {advice}")
 
 
 def _bindings(examples: TreeExamples, group: Group) -> Bindings | None:

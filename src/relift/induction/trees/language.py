@@ -10,7 +10,7 @@ from functools import cache, partial
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
-from relift.errors import ReliftError
+from relift.errors import Location, ReliftError
 from relift.logic.background import Background
 from relift.logic.modes import CONSTANT, FIXED, INPUT, OUTPUT, Mode
 from relift.logic.query import Pack, Query
@@ -49,6 +49,7 @@ class Pattern(NamedTuple):
     """An expression to compare with a threshold."""
     quota: tuple[str, int] | None = None
     """A name, and how often patterns of that name may occur in one conjunction."""
+    where: Location | None = None
 
     @classmethod
     def of(cls, mode: Mode) -> "Pattern":
@@ -68,6 +69,8 @@ class Template:
     """Variables that stand for values from the data."""
     measure: Term | None = None
     quotas: tuple[tuple[str, int], ...] = ()
+    where: Location | None = None
+    """Where the pattern with its last constant was declared."""
 
     @property
     def terms(self) -> tuple[Term, ...]:
@@ -250,4 +253,5 @@ def _fill(start: Template, pattern: Pattern, picks: _Picks, known: int) -> Templ
         tuple(constants),
         None if pattern.measure is None else substitute(pattern.measure, values),
         start.quotas if pattern.quota is None else (*start.quotas, pattern.quota),
+        pattern.where if len(constants) > len(start.constants) else start.where,
     )
