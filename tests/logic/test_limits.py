@@ -67,3 +67,9 @@ def test_too_many_solutions_are_refused(monkeypatch):
     assert len(solve(DIGITS, "d(A), d(B), d(C)").values) == 1000
     with pytest.raises(ReliftError, match="limit of 5,000 solutions"):
         solve(DIGITS, "d(A), d(B), d(C), d(D)")
+
+
+def test_a_rule_of_thousands_of_goals_is_compiled():
+    path = ", ".join(f"next(X{n}, X{n + 1})" for n in reversed(range(3000)))
+    rules = f"next(0, 1). next(1, 2). next(2, 0). far(X0, X3000) :- {path}."
+    assert solve(rules, "far(1, X)").values.tolist() == [[1]]
