@@ -104,12 +104,13 @@ def _as_features(inferred: Inference, entries: Sequence[Term]) -> Differences:
     An object's own differences get only the room that is left: saved agents rely on the others.
     """
     kept: list[Differences] = []
+    names: set[Term] = set()
     observed, room = set(entries), max(MAX_DIFFERENCES, len(entries))
     for groups in (inferred.differences, inferred.own_differences):
         for group in sorted(groups, key=len):
-            fits = len(set().union(*kept)) + len(group) <= room
-            if group and fits and all(map(observed.issuperset, group.values())):
+            if len(names) + len(group) <= room and all(map(observed.issuperset, group.values())):
                 kept.append(group)
+                names.update(group)
     return {name: pair for group in sorted(kept, key=len) for name, pair in group.items()}
 
 

@@ -171,9 +171,8 @@ class Inference:
     def _compare_plain_functions(self) -> None:
         plain = {key[0]: f for key, f in sorted(self._sample.functions.items()) if not key[1]}
         for pair in combinations(plain, 2) if len(plain) <= MAX_PAIRED else ():
-            tried = len(plain) <= MAX_PLAIN_FUNCTIONS and all(
-                len(plain[f].values) > 2 for f in pair
-            )
+            graded = all(len(plain[name].values) > 2 for name in pair)
+            tried = graded and len(plain) <= MAX_PLAIN_FUNCTIONS
             difference = comparisons.own_difference(*pair, 0)
             if self._derive(difference, [()] if tried else []) and tried:
                 self.differences.append({difference.name: pair})
