@@ -24,6 +24,8 @@ from relift.transfer.planning.trials import Score, Trials
 
 JOLTS = 6
 """How often a search that still loses starts again, two random changes from its best."""
+RETRIAL = 0.25
+"""The further share of the budget that goes to doing without guards."""
 EARLY = 6
 """A rule that names its goal later than this first checks that there is any such goal."""
 _ALWAYS = (TreeRule((), 1.0, 0.0),)
@@ -50,7 +52,7 @@ class TopLevel:
         skills: OptionSet,
         guards: Mapping[Literal, list[Guard]],
         starts: States,
-        budget: int,
+        budget: float,
     ) -> None:
         self._library = library
         self._restricted = {option.head for option in skills.options if option.initiations}
@@ -89,7 +91,7 @@ class TopLevel:
                     changes = list(self._changed(jolted))
                     jolted = changes[rng.integers(len(changes))]
                 best = self._better(best, self._climb(jolted, self._changed))
-        return self.rules(self._pruned(best))
+        return self.rules(self._pruned(self._simplest(best)))
 
     def rules(self, design: Design) -> list[Rule]:
         """The ordered stages, and then calls of the skills: for ripe goals, and at last for any.
@@ -129,6 +131,14 @@ class TopLevel:
         body = self._library.planner.order(goals, (), variables(goal.atom))
         return Rule(body, skill_call(goal), round(chance, 2))
 
+    def _simplest(self, design: Design) -> Design:
+        """A guard may fit small problems alone, so it goes if some order does as well without."""
+        if design.guards == self._plain.guards:
+            return design
+        self._budget = self.trials.effort + self._budget * RETRIAL
+        bare = self._climb(design._replace(guards=self._plain.guards), self._reordered)
+        return design if self._score(design).beats(self._score(bare)) else bare
+
     def _climb(self, design: Design, changes: Callable[[Design], Iterator[Design]]) -> Design:
         while (best := reduce(self._better, changes(design), design)) != design:
             design = best
@@ -163,8 +173,11 @@ class TopLevel:
                 yield design.with_guard(place, guard)
 
     def _changed(self, design: Design) -> Iterator[Design]:
-        """Each group of rules moved to the back or the front, and each other guard."""
         yield from self._guarded(design)
+        yield from self._reordered(design)
+
+    def _reordered(self, design: Design) -> Iterator[Design]:
+        """Each group of rules moved to the back or the front."""
         features: list[Callable[[Stage], object]] = [
             lambda stage: stage.goal,
             lambda stage: stage.purposes[:1],
