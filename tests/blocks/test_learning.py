@@ -151,3 +151,9 @@ def test_a_batch_too_bulky_for_the_memory_keeps_some_of_its_true_transitions():
 
     assert 5 < len(few := transitions(40)) <= 40
     assert few < transitions(10**6)
+
+
+def test_a_full_memory_keeps_something_of_every_eventful_batch():
+    agent = trained(relift.load_task("blocks:clear:4"), 200, memory=300)
+    assert len(agent._memory) == 8
+    assert 150 < sum(len(part) for part, _ in agent._memory) <= 300

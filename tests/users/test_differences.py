@@ -198,3 +198,14 @@ def test_an_agent_saved_before_own_differences_acts_as_it_did(tmp_path, monkeypa
     for size in (jugs - 1, jugs + 1):
         with pytest.raises(relift.ReliftError, match="learned other features"):
             Sarsa.load(tmp_path / "agent", pouring(size))
+
+
+def test_the_relational_learner_pairs_each_direction_with_the_state():
+    names = ["x(me)", "y(me)", "x(food)", "y(food)"]
+    task = relift.make_task(
+        lambda: Walk(4),
+        observations=lambda places: dict(zip(names, places.tolist(), strict=True)),
+        actions=[f"move({way})" for way in ("west", "east", "south", "north")],
+        max_steps=12,
+    )
+    assert relift.evaluate(relift.train(task, 200), task, 200).score > 0.9

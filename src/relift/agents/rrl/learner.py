@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
+from relift.agents.rrl.cases import tree_by_case
 from relift.agents.rrl.menu import BASELINE, Context, Menu
 from relift.agents.rrl.policy import Boltzmann
 from relift.agents.rrl.samples import Samples
@@ -24,7 +25,7 @@ from relift.files import write_atomically
 from relift.induction.trees.candidates import TreeExamples
 from relift.induction.trees.language import TreeLanguage
 from relift.induction.trees.tg import IncrementalTree
-from relift.induction.trees.tilde import TildeSettings, learn_regressor
+from relift.induction.trees.tilde import TildeSettings
 from relift.logic.modes import Mode
 from relift.logic.reader import read_file
 from relift.settings import Section
@@ -139,13 +140,22 @@ class RrlTg(Standalone):
             self.q = replace(self.q, trees=dict(trees))
 
     def _remember(self, samples: Samples) -> None:
-        """A full memory loses its oldest batch, or first any whose rewards are all equal."""
+        """A full memory loses any old batch whose rewards are all equal, or else half the bulkiest.
+
+        If the oldest went first, a good policy would forget the mistakes that it no longer makes.
+        """
         self._memory.append((samples, samples.targets(self.q)))
         samples.states.forget_derived()
         self._unseen += len(samples)
         while len(self._memory) > 1 and sum(s.bulk for s, _ in self._memory) > self.settings.memory:
-            eventful = [np.ptp(part.rewards) > 0 for part, _ in self._memory[:-1]]
-            del self._memory[np.argmin(eventful)]
+            older = [part for part, _ in self._memory[:-1]]
+            place = int(
+                np.argmax([part.bulk if np.ptp(part.rewards) else np.inf for part in older])
+            )
+            part, targets = self._memory.pop(place)
+            if np.ptp(part.rewards):
+                half = np.sort(self.rng.permutation(len(part))[: len(part) // 2])
+                self._memory.insert(place, (part.take(half), targets[half]))
 
     def _regrow(self, rounds: int) -> None:
         """Fitted Q-iteration: new trees from the stored targets, and new targets from the trees."""
@@ -160,7 +170,7 @@ class RrlTg(Standalone):
         for _ in range(rounds):
             trees = {}
             for schema, places, examples in self._examples(samples, schemas):
-                trees[schema] = tree = learn_regressor(examples, targets[places], growth)
+                trees[schema] = tree = tree_by_case(schema, examples, targets[places], growth)
                 if schema == BASELINE:
                     targets = targets - tree.predict(examples.states, examples.bindings)[:, 0]
             self.q = replace(self.q, trees=trees)

@@ -1,7 +1,7 @@
 """The examples that relational Q-learning learns from, and their targets."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -53,15 +53,29 @@ class Samples:
             rewards = np.append(rewards, earned[inside])
             discounts = np.append(discounts, remaining[inside])
         states, taken = episodes.states, Choices(before, actions)
-        bulk = _bulk(states, len(states) * choices_per_state(menu, states))
-        if bulk > room:
+        samples = cls(
+            states, taken.rows(before[:0]), taken, rewards, discounts * per_decision, after
+        )
+        if (bulk := _bulk(states, len(states) * choices_per_state(menu, states))) > room:
             # A sample that has lost its neighbours has two states to itself.
-            kept = np.arange(0, len(before), math.ceil(2 * bulk / room))
-            needed, places = np.unique([before[kept], after[kept]], return_inverse=True)
-            before, after = places.reshape(2, -1)
-            states, taken = states.take(needed), Choices(before, actions[kept])
-            rewards, discounts = rewards[kept], discounts[kept]
-        return cls(states, menu(states), taken, rewards, discounts * per_decision, after)
+            samples = samples.take(np.arange(0, len(before), math.ceil(2 * bulk / room)))
+        return replace(samples, offered=menu(samples.states))
+
+    def take(self, which: Ints) -> "Samples":
+        """Some of the samples, with only the states that they need."""
+        needed = np.union1d(self.taken.states[which], self.after[which])
+
+        def renumbered(choices: Choices) -> Choices:
+            return Choices(np.searchsorted(needed, choices.states), choices.actions)
+
+        return Samples(
+            self.states.take(needed),
+            renumbered(self.offered.rows(np.isin(self.offered.states, needed))),
+            renumbered(self.taken.rows(which)),
+            self.rewards[which],
+            self.discounts[which],
+            np.searchsorted(needed, self.after[which]),
+        )
 
     @classmethod
     def concatenate(cls, parts: list["Samples"]) -> "Samples":
