@@ -40,6 +40,7 @@ def rows():
         ),
         "Batches of 25 throughout": patch("relift.transfer.uses.contest.FIRST_BATCH", 25),
         "No seeking of unusual advice": patch("relift.transfer.uses.guided.CURIOSITY", 0),
+        "No trying of near ties": patch("relift.transfer.uses.guided.SOFTNESS", 0),
     }
     for name, change in changes.items():
         yield measured(name, usual, change)

@@ -21,8 +21,9 @@ PLAIN = 0
 """The place of the learner without knowledge."""
 HEAD_START, HANDICAP, FADING = 1.5, -2.0, 15
 """The lead, in standard errors, that knowledge is given when episodes are shared out. Once it has
-scored, that falls by 1 for every FADING episodes that it plays, down to a handicap. A sparse task
-can leave all learners level for long, and a steady share of that time would delay the others."""
+scored, that falls by 1 for every FADING episodes that it plays, down to 0. While rewards are
+rare it goes on down to a handicap: learners can then stay level for long, and a steady share of
+that time would delay the others."""
 CLEAR, DOUBTFUL, FIRST_IMPRESSION = 3.0, 1.5, 30
 """Knowledge is dropped when it is CLEAR standard errors behind, or DOUBTFUL in the first episodes,
 where sound knowledge is far ahead of a learner that knows nothing."""
@@ -104,7 +105,7 @@ class Contest(Agent):
     def _shares(self, handicap: float) -> Floats:
         """Roughly the chance that each learner is the best, with a head start for knowledge."""
         faded = self._standings.played_since_rising() / FADING
-        head_start = np.maximum(HEAD_START - faded, handicap)
+        head_start = np.maximum(HEAD_START - faded, handicap * self._standings.is_sparse)
         if not self._standings.outliers:
             head_start[:] = CLEAR
         head_start -= [entrant.understudy for entrant in self._entrants]

@@ -11,6 +11,7 @@ KEPT = 5000
 """Older scores are forgotten, so that a long run takes no more time for each episode."""
 IMAGINED = 0.25
 """The weight of the average score that every player starts with."""
+RARE = 0.2
 
 
 class Standings:
@@ -33,6 +34,13 @@ class Standings:
         np.add.at(self.played, players, 1)
         np.maximum.at(self._highest, players, scores)
         self.leads = self._leads(self._players[-WINDOW:], self.scores[-WINDOW:])
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether nearly all the scores are the lowest one."""
+        return bool(
+            np.sum(self.scores > self.scores.min(initial=np.inf)) <= RARE * len(self.scores)
+        )
 
     def never_rose(self, player: int) -> bool:
         """Whether all of a player's scores are the lowest that anyone has had, and no gain."""
