@@ -11,7 +11,7 @@ from relift.experiments.measures import Curve, final_level, regret
 from relift.induction.revision import literals_in
 from relift.logic.terms import key_of
 
-SEED, SOURCES, RUNS = 5000, 5, 50
+SEED, SOURCES, RUNS = 5000, 10, 50
 PAIRS = [
     ("breakaway:2v1", "breakaway:3v2", 3000, 3000),
     ("breakaway:3v2", "breakaway:4v3", 3000, 3000),

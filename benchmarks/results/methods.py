@@ -1,6 +1,5 @@
-"""The methods on BreakAway, from 2-on-1 to 3-on-2: five sources, and five runs of each."""
+"""The methods on BreakAway, from 2-on-1 to 3-on-2: ten sources, and five runs of each."""
 
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,7 +17,7 @@ MEASURES = ["jump_start", "regret", "final_level", "time_to_threshold"]
 
 def run(methods, out):
     return relift.run(
-        TASKS, out, methods=methods, runs=25, sources=5, episodes=3000, seed=4000, jobs=1
+        TASKS, out, methods=methods, runs=50, sources=10, episodes=3000, seed=5000, jobs=1
     )
 
 
@@ -26,15 +25,12 @@ def played_alone(out, method):
     """The mean score of a method's knowledge files on each task, with no further learning."""
     files = sorted(Path(out, "knowledge").glob(f"{method}-[0-9]*"))
     for task in TASKS.values():
-        scores = [relift.evaluate(file, task, 400, seed=4000).score for file in files]
+        scores = [relift.evaluate(file, task, 400, seed=5000).score for file in files]
         yield f"{np.mean(scores):.2f}" if scores else ""
 
 
 def main():
     with TemporaryDirectory() as out:
-        start = time.process_time()
-        run(FIGURE_2, out)
-        seconds = time.process_time() - start
         comparison = run(FIGURE_2 + OTHERS, out)
         rows = []
         for method in FIGURE_2 + OTHERS:
@@ -43,4 +39,3 @@ def main():
             rows.append([method, *figures, *played_alone(out, method)])
     header = ["Method", *map(HEADINGS.get, MEASURES), "knowledge on 2v1", "knowledge on 3v2"]
     print_table(header, rows)
-    print(f"The first four, which are the paper's Figure 2, took {seconds:.0f} CPU seconds.\n")

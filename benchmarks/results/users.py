@@ -19,8 +19,8 @@ EXAMPLES = [
     {
         "source": "examples.fetch:task:size=5,objects=2",
         "target": "examples.fetch:task:size=8,objects=3",
-        "methods": ["scratch", "auto"],
-        "sources": 3,
+        "methods": ["scratch", "auto-scratch", "auto"],
+        "sources": 5,
         "source_episodes": 800,
         "episodes": 450,
     },

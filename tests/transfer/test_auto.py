@@ -59,7 +59,7 @@ def test_misleading_knowledge_is_never_kept_and_the_agent_says_so():
     for knowledge in (UNSOUND, relift.distill(loser)):
         runs = [relift.train(Doors(4), 300, from_=knowledge, seed=seed) for seed in range(4)]
         verdicts = {run.agent.notes()[0].partition(" the knowledge")[0] for run in runs}
-        assert {"Dropped"} <= verdicts <= {"Dropped", "Set aside"}
+        assert {"Dropped"} <= verdicts <= {"Dropped", "No longer needs"}
         assert all(run.curve.scores[-100:].mean() > 0.85 for run in runs)
 
 

@@ -31,8 +31,8 @@ FLUKES, PROOF = 2, 10
 """No verdict rests on FLUKES unusual scores, while PROOF of them show that rewards can be had."""
 RETRIALS = 0.08
 """The share of all episodes that knowledge may use while hardly anyone has found a reward."""
-ASIDE = 0.1
-"""The notes call knowledge set aside if its share of the episodes has fallen below this."""
+NEEDED = 0.1
+"""The notes call knowledge kept if it would have this share of the episodes under the handicap."""
 FIRST_BATCH, BATCH_DIVISOR = 2, 20
 """At first every episode tells much, so batches grow as a share of the episodes played."""
 
@@ -96,16 +96,16 @@ class Contest(Agent):
                 notes.append(f"Dropped {name} for now: it has only had the lowest score.")
             else:
                 record = f"{name}, which guided {self._standings.played[own].sum():,} of {total}"
-                if self._shares(HANDICAP)[own].sum() >= ASIDE:
+                if self._shares(HANDICAP)[own].sum() >= NEEDED:
                     notes.append(f"Kept {record}.")
                 else:
-                    notes.append(f"Set aside {record}: the agent does as well without it.")
+                    notes.append(f"No longer needs {record}: it does as well without.")
         return notes + self._learners[PLAIN].notes()
 
     def _shares(self, handicap: float) -> Floats:
         """Roughly the chance that each learner is the best, with a head start for knowledge."""
         faded = self._standings.played_since_rising() / FADING
-        head_start = np.maximum(HEAD_START - faded, handicap * self._standings.is_sparse)
+        head_start = np.maximum(HEAD_START - faded, handicap)
         if not self._standings.outliers:
             head_start[:] = CLEAR
         head_start -= [entrant.understudy for entrant in self._entrants]
@@ -119,7 +119,8 @@ class Contest(Agent):
         return shares / shares.sum()
 
     def _next_players(self, count: int) -> Ints:
-        shares, players = self._shares(HANDICAP), np.empty(count, np.int64)
+        shares = self._shares(HANDICAP if self._standings.is_sparse else 0.0)
+        players = np.empty(count, np.int64)
         for turn in range(count):
             self._owed += shares
             players[turn] = max(self._running, key=self._owed.__getitem__)
