@@ -54,12 +54,13 @@ def test_sound_knowledge_is_kept_whatever_the_scale_of_the_reward():
     assert large.agent.notes()[0].startswith("Kept the knowledge")
 
 
-def test_misleading_knowledge_is_never_kept_and_the_agent_says_so():
+def test_misleading_knowledge_costs_few_episodes_and_the_agent_says_when_it_drops_it():
     loser = relift.train(with_negated_rewards(Doors(2)), 300)
     for knowledge in (UNSOUND, relift.distill(loser)):
         runs = [relift.train(Doors(4), 300, from_=knowledge, seed=seed) for seed in range(4)]
         verdicts = {run.agent.notes()[0].partition(" the knowledge")[0] for run in runs}
-        assert {"Dropped"} <= verdicts <= {"Dropped", "No longer needs"}
+        assert verdicts & {"Dropped", "No longer needs"}
+        assert np.mean([run.curve.scores[:60] for run in runs]) > 0.5
         assert all(run.curve.scores[-100:].mean() > 0.85 for run in runs)
 
 

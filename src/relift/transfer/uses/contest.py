@@ -24,6 +24,9 @@ HEAD_START, HANDICAP, FADING = 1.5, -2.0, 15
 scored, that falls by 1 for every FADING episodes that it plays, down to 0. While rewards are
 rare it goes on down to a handicap: learners can then stay level for long, and a steady share of
 that time would delay the others."""
+BLIND_START = 0.3
+"""The lead while all scores are equal, which rises as fast. The plain learner thus plays a handful
+of the first episodes, and shows misleading knowledge up where rewards are easy to find."""
 CLEAR, DOUBTFUL, FIRST_IMPRESSION = 3.0, 1.5, 30
 """Knowledge is dropped when it is CLEAR standard errors behind, or DOUBTFUL in the first episodes,
 where sound knowledge is far ahead of a learner that knows nothing."""
@@ -107,7 +110,7 @@ class Contest(Agent):
         faded = self._standings.played_since_rising() / FADING
         head_start = np.maximum(HEAD_START - faded, handicap)
         if not self._standings.outliers:
-            head_start[:] = CLEAR
+            head_start[:] = min(BLIND_START + self._standings.episodes / FADING, CLEAR)
         head_start -= [entrant.understudy for entrant in self._entrants]
         head_start[PLAIN] = 0
         leads = self._standings.leads + np.subtract.outer(head_start, head_start)
