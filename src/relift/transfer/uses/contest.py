@@ -1,6 +1,6 @@
 """Screening and the guard: learners with and without knowledge compete for the target's episodes.
 
-All of them learn from every episode, and the one that scores best plays most. The learner without
+They learn from each other's episodes, and the one that scores best plays most. The learner without
 knowledge always stays, so there is nothing to relearn when knowledge turns out to mislead.
 """
 
@@ -25,7 +25,7 @@ scored, that falls by 1 for every FADING episodes that it plays, down to 0. Whil
 rare it goes on down to a handicap: learners can then stay level for long, and a steady share of
 that time would delay the others."""
 BLIND_START = 0.3
-"""The lead while all scores are equal, which rises as fast. The plain learner thus plays a handful
+"""The lead while the standings are blind, which rises as fast. The plain learner thus plays a handful
 of the first episodes, and shows misleading knowledge up where rewards are easy to find."""
 CLEAR, DOUBTFUL, FIRST_IMPRESSION = 3.0, 1.5, 30
 """Knowledge is dropped when it is CLEAR standard errors behind, or DOUBTFUL in the first episodes,
@@ -74,18 +74,17 @@ class Contest(Agent):
 
     def learn(self, episodes: int) -> Floats:
         stop = self._standings.episodes + episodes
-        unseen: list[Episodes] = []
+        unseen: list[tuple[int, Episodes]] = []
         scores = []
         while (done := self._standings.episodes) < stop:
             players = self._next_players(min(stop - done, max(FIRST_BATCH, done // BATCH_DIVISOR)))
-            unseen.append(self._play(players))
-            scores.append(unseen[-1].scores)
-            self._standings.add(players, self._merits(unseen[-1]))
+            unseen += (turns := self._play(players))
+            scores += [played.scores for _, played in turns]
+            self._standings.add(players, np.concatenate([self._merits(p) for _, p in turns]))
             self._drop_losers()
             if self._cheap_fits or done + len(players) == stop:
-                batch, unseen = Episodes.concatenate(unseen), []
-                for player in self._running:
-                    self._learners[player].absorb(batch)
+                self._share(unseen)
+                unseen = []
         return np.concatenate(scores)
 
     def notes(self) -> list[str]:
@@ -109,7 +108,7 @@ class Contest(Agent):
         """Roughly the chance that each learner is the best, with a head start for knowledge."""
         faded = self._standings.played_since_rising() / FADING
         head_start = np.maximum(HEAD_START - faded, handicap)
-        if not self._standings.outliers:
+        if self._standings.is_blind:
             head_start[:] = min(BLIND_START + self._standings.episodes / FADING, CLEAR)
         head_start -= [entrant.understudy for entrant in self._entrants]
         head_start[PLAIN] = 0
@@ -130,10 +129,20 @@ class Contest(Agent):
             self._owed[players[turn]] -= 1
         return np.sort(players)
 
-    def _play(self, players: Ints) -> Episodes:
-        turns = zip(self._learners, np.bincount(players).tolist(), strict=False)
-        parts = [play(self.task, who.explorer(), count, who.rng) for who, count in turns if count]
-        return Episodes.concatenate(parts)
+    def _play(self, players: Ints) -> list[tuple[int, Episodes]]:
+        turns = enumerate(zip(self._learners, np.bincount(players).tolist(), strict=False))
+        return [(i, play(self.task, who.explorer(), n, who.rng)) for i, (who, n) in turns if n]
+
+    def _share(self, turns: list[tuple[int, Episodes]]) -> None:
+        """A learner with knowledge would copy a lone fluke of random play, and so is shown none."""
+        batch = Episodes.concatenate([played for _, played in turns])
+        self._learners[PLAIN].absorb(batch)
+        if self._standings.is_blind:
+            if not (guided := [played for player, played in turns if player != PLAIN]):
+                return
+            batch = Episodes.concatenate(guided)
+        for player in self._running[1:]:
+            self._learners[player].absorb(batch)
 
     def _merits(self, played: Episodes) -> Floats:
         """A task that is judged by tests also asks how soon a reward came."""

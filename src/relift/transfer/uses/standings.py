@@ -36,6 +36,11 @@ class Standings:
         self.leads = self._leads(self._players[-WINDOW:], self.scores[-WINDOW:])
 
     @property
+    def is_blind(self) -> bool:
+        """Whether all the scores are equal, but for one that may be a fluke."""
+        return self.outliers <= 1
+
+    @property
     def is_sparse(self) -> bool:
         """Whether nearly all the scores are the lowest one."""
         return bool(
