@@ -25,8 +25,8 @@ scored, that falls by 1 for every FADING episodes that it plays, down to 0. Whil
 rare it goes on down to a handicap: learners can then stay level for long, and a steady share of
 that time would delay the others."""
 BLIND_START = 0.3
-"""The lead while the standings are blind, which rises as fast. The plain learner thus plays a handful
-of the first episodes, and shows misleading knowledge up where rewards are easy to find."""
+"""The lead while the standings are blind, which rises as fast. The plain learner thus plays a
+few of the first episodes, and shows misleading knowledge up where rewards are easy to find."""
 CLEAR, DOUBTFUL, FIRST_IMPRESSION = 3.0, 1.5, 30
 """Knowledge is dropped when it is CLEAR standard errors behind, or DOUBTFUL in the first episodes,
 where sound knowledge is far ahead of a learner that knows nothing."""
