@@ -70,6 +70,33 @@ def test_skills_for_the_longest_disjunction_can_be_read_back(tmp_path):
     assert relift.solve(parse_knowledge(relift.skills(*paths).text()), *paths)
 
 
+def test_too_many_instances_are_refused_in_the_domains_own_words(tmp_path, monkeypatch):
+    three = many("?v{}", 3)
+    effects = f"(forall ({three}) (p {three}))"
+    paths = written(tmp_path, predicates=f"(p {three})", effects=effects, objects=many("o{}", 22))
+    with pytest.raises(ReliftError, match=r"learn skills from: p has more instances than"):
+        relift.skills(*paths)
+    monkeypatch.setattr("relift.logic.tables.MAX_DERIVED", 100)
+    with pytest.raises(ReliftError, match=r"learn skills from: the reachable actions and facts"):
+        relift.skills(*paths)
+
+
+@pytest.mark.parametrize(
+    "goal",
+    [
+        "(or)",
+        "(not (exists (?x - object) (and)))",
+        "(or (not (fit a)) (done a) (done b))",
+        "(exists (?x - object ?y - object) (and (done ?x) (not (= ?x ?y))))",
+        "(not (exists (?x - object) (= ?x a)))",
+    ],
+)
+def test_an_unmet_goal_is_named_in_pddl(goal):
+    domain, problem = files(objects="b", goal=goal)
+    fault = check_plan(model := parse_domain(domain), parse_problem(problem, model), []).fault
+    assert fault == f"the goal {goal} is not met"
+
+
 def test_quantifiers_cannot_make_endless_work(tmp_path, monkeypatch):
     six, objects = many("?v{}", 6), many("o{}", 40)
     skills = parse_knowledge("relift(format(1), kind(options)). option(top). true -> do(a).")

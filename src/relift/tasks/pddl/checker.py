@@ -15,9 +15,8 @@ from relift.logic.terms import (
     operands,
     substitute,
 )
-from relift.logic.writer import term_text
 from relift.tasks.pddl.limits import MAX_TESTS, over
-from relift.tasks.pddl.model import Domain, Problem, as_literal, in_order, pddl_text
+from relift.tasks.pddl.model import Domain, Problem, condition_text, in_order, pddl_text
 
 Binding = dict[Var, Term]
 
@@ -79,7 +78,7 @@ class PlainState:
         self._begin_work(self._problem.where)
         goals = [*(literal.goal for literal in self._problem.goals), *self._problem.other_goals]
         unmet = [goal for goal in goals if not self._holds([goal], {})]
-        return [str(as_literal(goal) or term_text(goal)) for goal in unmet]
+        return list(map(condition_text, unmet))
 
     def _holds(self, goals: Sequence[Term], binding: Binding) -> bool:
         return next(self.solutions(goals, binding), None) is not None

@@ -53,11 +53,13 @@ class Grounder:
         for pattern in patterns:
             name, args = key_of(pattern)[0], arguments(pattern)
             query = Query(self._background, [_possible(pattern, noun)], outputs=args)
-            rows = query.solutions(start, limit=self._limit + 1).values
+            try:
+                rows = query.solutions(start, limit=self._limit + 1).values
+            except ReliftError as error:  # The engine's own limits name the rules made here.
+                raise ReliftError("the reachable actions and facts are too many to list") from error
             if len(rows) > self._limit:
-                raise ReliftError(
-                    f"{name.split()[0]} has more instances than the limit of {self._limit:,}"
-                )
+                written = name.split()[0].lower()
+                raise ReliftError(f"{written} has more instances than the limit of {self._limit:,}")
             found += [make(name, *map(decode, row)) for row in rows.tolist()]
         return in_order(found)
 

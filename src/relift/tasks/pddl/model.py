@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from relift.errors import Location
 from relift.logic.goals import called
-from relift.logic.terms import Struct, Term, Var, arguments, key_of, make
+from relift.logic.terms import Struct, Term, Var, arguments, conjuncts, key_of, make, operands
 from relift.logic.vocabulary import GOAL_PREFIX
 
 IS_A = "isA"
@@ -163,5 +163,36 @@ def in_order(terms: Iterable[Term]) -> tuple[Term, ...]:
 
 
 def pddl_text(atom: Term) -> str:
-    """A ground atom or action as `(name argument ...)`."""
-    return f"({' '.join([key_of(atom)[0].lower(), *map(str, arguments(atom))])})"
+    """An atom or action as `(name argument ...)`."""
+    return _bracketed(key_of(atom)[0].lower(), *map(_word, arguments(atom)))
+
+
+def condition_text(goal: Term) -> str:
+    """A condition in PDDL again, with `not` and `exists` in place of `forall`."""
+    match goal:
+        case Struct("\\+", (inner,)):
+            return _bracketed("not", condition_text(inner))
+        case Struct(";") | "fail":
+            return _bracketed(
+                "or", *(condition_text(g) for g in operands(goal, ";") if g != "fail")
+            )
+        case Struct("==", sides):
+            return pddl_text(make("=", *sides))
+        case Struct("\\==", sides):
+            return _bracketed("not", pddl_text(make("=", *sides)))
+    if as_literal(goal):
+        return pddl_text(goal)
+    typing = [arguments(part) for part in conjuncts(goal) if key_of(part)[0] == IS_A]
+    parts = [condition_text(part) for part in conjuncts(goal) if key_of(part)[0] != IS_A]
+    body = parts[0] if len(parts) == 1 else _bracketed("and", *parts)
+    typed = [f"{_word(variable)} - {type_name}" for variable, type_name in typing]
+    return _bracketed("exists", _bracketed(*typed), body) if typed else body
+
+
+def _bracketed(*words: str) -> str:
+    return f"({' '.join(words)})"
+
+
+def _word(term: Term) -> str:
+    """The reader puts a serial number after the name of each variable."""
+    return term.name.split()[0] if isinstance(term, Var) else str(term)
