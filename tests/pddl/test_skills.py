@@ -52,6 +52,29 @@ def test_tilde_learns_to_build_from_the_bottom(learned):
     assert len(relift.solve(*learned("plates"))) <= 2 * 52
 
 
+@pytest.mark.parametrize(
+    "actions",
+    [
+        """(:action break :parameters (?x) :effect (shut ?x))
+        (:action do :parameters (?x) :effect (done ?x)
+         :precondition (forall (?y) (imply (road ?x ?y) (not (shut ?y)))))""",
+        """(:action open :parameters (?x) :effect (not (shut ?x)))
+        (:action do :parameters (?x) :effect (when (not (shut ?x)) (done ?x)))""",
+        """(:action release :effect (not (braked)))
+        (:action go :parameters (?x ?y) :effect (and (at ?y) (not (at ?x)))
+         :precondition (and (at ?x) (road ?x ?y) (not (braked))))
+        (:action do :parameters (?x) :precondition (at ?x) :effect (and (done ?x) (braked)))""",
+    ],
+)
+def test_no_rule_calls_for_an_absence_that_has_no_skill(actions, tmp_path):
+    (domain := tmp_path / "d").write_text(f"""(define (domain d)
+        (:predicates (shut ?x) (done ?x) (road ?x ?y) (at ?x) (braked)) {actions})""")
+    (problem := tmp_path / "p").write_text("""(define (problem p) (:objects a b c)
+        (:init (shut b) (braked) (at a) (road a b) (road b c) (road c a))
+        (:goal (and (done b) (done c))))""")
+    assert relift.solve(relift.skills(domain, problem), domain, problem)
+
+
 def test_a_search_finds_plans_as_short_as_a_plain_one(tmp_path):
     for world in ("plates", "halls"):
         task = PddlTask.load(*write_world(world, tmp_path, [2], seed=3))
@@ -109,6 +132,22 @@ def test_revising_keeps_comments_beside_their_clauses(tmp_path, caplog):
     assert relift.skills(domain, problems, from_=tmp_path / "new.pl").text().count("%") == (
         text.count("%")
     )
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "% Title\n\n% Own\noption(top).\nfail -> top.\n",
+        "% Title\n\n% Own\noption(get(P, T)).\n% Aim\ngoal(lies(P, T)).\ntermination(0.1234567).\n"
+        "fail -> drive(_, _, T).\n",
+    ],
+)
+def test_revising_keeps_all_of_a_file_that_a_person_wrote(options, tmp_path):
+    domain, problems = write_world("courier", tmp_path, [1])
+    title, rest = options.split("\n\n")
+    (old := tmp_path / "old.pl").write_text(f"{title}\nrelift(format(1), kind(options)).\n{rest}")
+    text = relift.skills(domain, problems, from_=old).text()
+    assert rest in text and text.index(title) < text.index("\noption(")
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,8 @@ from relift.logic.writer import comment
 
 Comments = dict[int, list[str]]
 """The comment lines about the clause that starts on each line."""
+HEADING = 0
+"""Stands for the line of a file's first clause, which only says what kind of file it is."""
 
 _PIECE = re.compile(
     r"""(?P<comment>%[^\n]*|/\*.*?\*/) | (?P<stop>\.(?=\s|%|\Z))
@@ -27,7 +29,7 @@ def read_comments(text: str) -> Comments:
             (comments[start] if is_beside else waiting).extend(lines.split("\n"))
             continue
         if not is_inside:
-            comments.setdefault(start := line, []).extend(waiting)
+            comments.setdefault(start := line if comments else HEADING, []).extend(waiting)
             waiting = []
         last_line, is_inside = line, not piece["stop"]
     return comments | {line + 1: waiting}

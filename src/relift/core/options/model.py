@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from relift.core.options.comments import Comments
+from relift.core.options.comments import HEADING, Comments
 from relift.errors import Location, ReliftError, located
 from relift.logic.goals import called
 from relift.logic.operators import INFIX
@@ -56,6 +56,7 @@ class Option:
     """What the goal predicates say inside the option. With None they keep the task's goals."""
     comment: str = ""
     where: Location | None = None
+    goal_where: Location | None = field(default=None, compare=False)
 
     @property
     def parameters(self) -> tuple[Var, ...]:
@@ -74,7 +75,7 @@ class Option:
         return line if len(line) <= LINE_WIDTH else ",\n    ".join(goals) + f"\n    {result}"
 
     def clauses(self) -> list[tuple[str, Location | None]]:
-        """The text of each of the option's clauses, and where it was read."""
+        """The text of each of the option's clauses, and where it was read, if the option was."""
 
         def stated(head: str, condition: Condition) -> tuple[str, Location | None]:
             body = f" :- {goals_text(condition.body)}" if condition.body else ""
@@ -82,10 +83,10 @@ class Option:
 
         return [
             (f"option({term_text(self.head)}).", self.where),
-            *([] if self.goal is None else [(f"goal({term_text(self.goal)}).", None)]),
+            *([] if self.goal is None else [(f"goal({term_text(self.goal)}).", self.goal_where)]),
             *(stated("initiation", start) for start in self.initiations),
-            *(stated(f"termination({end.probability:g})", end) for end in self.terminations),
-            *((self.rule_text(rule), rule.where) for rule in self.rules),
+            *(stated(f"termination({end.probability:.15g})", end) for end in self.terminations),
+            *((self.rule_text(rule), self.where and rule.where) for rule in self.rules),
         ]
 
     def lines(self) -> list[str]:
@@ -129,6 +130,7 @@ class OptionSet:
                 yield text
 
         paragraphs = [
+            left.pop(HEADING, []),
             list(written((clause_text(clause), clause.where) for clause in self.background)),
             *([*comment(o.comment).splitlines(), *written(o.clauses())] for o in self.options),
             [line for lines in left.values() for line in lines],
@@ -153,11 +155,11 @@ def _with_part(option: Option, clause: Clause) -> Option:
         case Clause(Struct("termination", (chance,)), body, where):
             end = Condition(_goals(body), _probability(chance), where)
             return replace(option, terminations=(*option.terminations, end))
-        case Clause(Struct("goal", (goal,)), ()):
+        case Clause(Struct("goal", (goal,)), (), where):
             if option.goal is not None or not set(variables(goal)) <= set(option.parameters):
                 raise ReliftError("an option has one goal, whose variables are its parameters")
             key_of(goal)
-            return replace(option, goal=goal)
+            return replace(option, goal=goal, goal_where=where)
         case Clause(Struct("->", (tests, result)), (), where):
             return replace(option, rules=(*option.rules, _rule(option, tests, result, where)))
     parts = "goal(...), initiation, termination(P), or a rule such as tests -> action"

@@ -143,8 +143,11 @@ class Library:
         return [pattern for pattern in wanted if pattern in made]
 
     def _calls_of_no_skill(self) -> set[Stage]:
-        absent = {key_of(skill_call(p)) for p, stages in self.stages.items() if not stages}
-        return {s for stages in self.stages.values() for s in stages if key_of(s.action) in absent}
+        """Calls for a literal whose skill has no rules, or that is not worth a skill."""
+        actions = [operator.action for operator in self._operators]
+        calls = [*(mover.call for mover in self.movers), *map(skill_call, self.skills)]
+        known = set(map(key_of, actions + calls))
+        return {s for own in self.stages.values() for s in own if key_of(s.action) not in known}
 
     def _search(self, aims: Aims) -> None:
         """Plan for some of the aims, in the smallest problems first, and keep what that teaches."""

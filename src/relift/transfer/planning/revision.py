@@ -25,9 +25,7 @@ def revise_skills(
     starts = shuffled_starts(task, CHECK_GAMES, rng)
 
     def score(option_set: OptionSet) -> Score:
-        top, *skills = option_set.options
-        trials = Trials(task, replace(option_set, options=tuple(skills)))
-        return trials.score(top.rules, starts)
+        return Trials(task, option_set).score(option_set.options[0].rules, starts)
 
     old, top = with_top_level(task, old)
     old = replace(old, options=(old.options[top], *old.options[:top], *old.options[top + 1 :]))
