@@ -17,7 +17,7 @@ MEASURES = ["jump_start", "regret", "final_level", "time_to_threshold"]
 
 def run(methods, out):
     return relift.run(
-        TASKS, out, methods=methods, runs=50, sources=10, episodes=3000, seed=5000, jobs=1
+        TASKS, out, methods=methods, runs=50, sources=10, episodes=3000, seed=6000, jobs=1
     )
 
 
@@ -25,7 +25,7 @@ def played_alone(out, method):
     """The mean score of a method's knowledge files on each task, with no further learning."""
     files = sorted(Path(out, "knowledge").glob(f"{method}-[0-9]*"))
     for task in TASKS.values():
-        scores = [relift.evaluate(file, task, 400, seed=5000).score for file in files]
+        scores = [relift.evaluate(file, task, 400, seed=6000).score for file in files]
         yield f"{np.mean(scores):.2f}" if scores else ""
 
 

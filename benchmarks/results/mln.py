@@ -38,8 +38,9 @@ def main() -> None:
     for source, target, methods, runs in EXPERIMENTS:
         header = [f"{source} to {target}, {runs} runs", "Jump start", "Regret", "Final level"]
         print_table(header, learning_rows(source, target, methods, runs))
-    header = ["breakaway:2v1 to breakaway:3v2, optimism 0", "Jump start", "Regret", "Final level"]
-    print_table(header, learning_rows(*PAPERS_PAIR, OURS[:2], 25, mln={"optimism": 0}))
+    header = ["breakaway:2v1 to breakaway:3v2, greedy", "Jump start", "Regret", "Final level"]
+    greedy = {"optimism": 0, "softness": 0}
+    print_table(header, learning_rows(*PAPERS_PAIR, OURS[:2], 25, mln=greedy))
     header = ["breakaway:2v1 to breakaway:3v2, 5 runs", *(f"Games {a} to {b}" for a, b in SPANS)]
     print_table(header, only_rows(*PAPERS_PAIR))
 

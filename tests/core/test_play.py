@@ -4,7 +4,7 @@ import pytest
 from relift.core.actions import Choices
 from relift.core.listed import ListedTask
 from relift.core.play import Episodes, greedy_scores, play
-from relift.core.policy import Greedy, random_policy
+from relift.core.policy import Greedy, random_policy, softened
 from relift.core.task import Games, Outcome, Task
 from relift.logic.reader import read_clauses, read_term
 
@@ -93,3 +93,12 @@ def test_returns_are_discounted_by_the_time_since_the_episode_began():
         weights[game] *= 0.5**duration
     assert expected.any()
     assert played.returns(0.5) == pytest.approx(expected)
+
+
+def test_a_softened_policy_follows_the_boltzmann_distribution():
+    task, rng = Corridor(), np.random.default_rng(0)
+    states = task.observe(np.zeros((6000, 1)), np.ones((6000, 3), np.bool_))
+    greedy = Greedy(task, lambda _, choices: np.tile([5.0, 7.0, 6.0], 6000))
+    taken = task.action_indices(softened(greedy, 0.5, rng).act(states, np.arange(6000), rng))
+    odds = np.exp([5.0, 7.0, 6.0])
+    assert np.bincount(taken) / 6000 == pytest.approx(odds / odds.sum(), abs=0.02)

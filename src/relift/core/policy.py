@@ -68,6 +68,17 @@ class Greedy(Policy):
         return Reasons(values=tuple(zip(names, self.q(state, choices).tolist(), strict=True)))
 
 
+def softened(policy: Greedy, softness: float, rng: np.random.Generator) -> Greedy:
+    """An action is e times less likely for each such share of the spread of its state's values."""
+
+    def noisy(states: States, choices: Choices) -> Floats:
+        values, by_state = policy.q(states, choices), choices.by_state()
+        spread = by_state.greatest(values) - by_state.least(values)
+        return values + softness * spread * rng.gumbel(size=len(values))
+
+    return Greedy(policy.task, noisy)
+
+
 def random_policy(task: Task) -> Policy:
     return Greedy(task, lambda _, choices: np.zeros(len(choices.states)))
 

@@ -46,6 +46,8 @@ class MlnSettings(Section):
     optimism: float = Field(1.0, ge=0, le=100)
     """In the target, `mln-q` demonstrates and `mln-only` explores with each action's value raised
     by this many standard deviations over its bins."""
+    softness: float = Field(0.03, ge=0, le=100)
+    """`mln-q` demonstrates by a softmax, at this share of the spread of a state's values."""
 
 
 def distill_q(source: Source, settings: Settings, rng: np.random.Generator) -> MlnQ:

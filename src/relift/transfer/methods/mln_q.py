@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from relift.core.agent import Agent
+from relift.core.policy import Greedy, softened
 from relift.core.task import Task
 from relift.settings import Settings
 from relift.transfer.distil.mln import MlnSettings, distill_q
@@ -18,9 +19,13 @@ def demonstrate_optimistically(
     task: Task, knowledge: Knowledge, settings: Settings, rng: np.random.Generator
 ) -> Agent:
     """An action that might have a high value gets tried, so the learner sees more than one way."""
-    if isinstance(knowledge, MlnQ):
-        knowledge = replace(knowledge, optimism=settings[MlnSettings].optimism)
-    return demonstrate(task, knowledge, settings, rng)
+    if not isinstance(knowledge, MlnQ):
+        return demonstrate(task, knowledge, settings, rng)
+    own = settings[MlnSettings]
+    agent = demonstrate(task, replace(knowledge, optimism=own.optimism), settings, rng)
+    if own.softness and isinstance(agent.shown, Greedy):
+        agent.shown = softened(agent.shown, own.softness, rng)
+    return agent
 
 
 METHOD = Transfer(distill_q, demonstrate_optimistically)
