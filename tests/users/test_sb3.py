@@ -16,7 +16,6 @@ from tests.users.toys import Scripted, first_states, worth_serving
 @pytest.fixture(scope="module")
 def sb3():
     library = pytest.importorskip("stable_baselines3")
-    pytest.importorskip("torch").set_num_threads(1)
     return library
 
 
