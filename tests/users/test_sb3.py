@@ -15,8 +15,7 @@ from tests.users.toys import Scripted, first_states, worth_serving
 
 @pytest.fixture(scope="module")
 def sb3():
-    library = pytest.importorskip("stable_baselines3")
-    return library
+    return pytest.importorskip("stable_baselines3")
 
 
 @pytest.fixture(scope="module")
