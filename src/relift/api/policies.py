@@ -114,9 +114,10 @@ def _policy(what: Player, task: Task) -> Policy:
             return what.policy()
         case Agent():
             # Loading is what fits an agent to a task, or refuses to.
+            learner = what.standalone
             with TemporaryDirectory() as folder:
-                what.standalone.save(Path(folder))
-                return AGENTS[what.standalone.kind].load(Path(folder), task).policy()
+                learner.save(Path(folder))
+                return AGENTS[learner.kind].load(Path(folder), task).policy()
         case Source():
             policy = what.teacher().policy
             if policy is None or what.task is not task:

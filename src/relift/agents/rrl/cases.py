@@ -27,9 +27,11 @@ def tree_by_case(
     head = list(examples.head)
     first = len(head) - len(schema.places)
     columns = [first + i for i, place in enumerate(schema.places) if place.role == CONSTANT]
+    if not columns:
+        return learn_regressor(examples, targets, settings)
     constants = examples.bindings.values[:, columns]
     _, firsts, cases = np.unique(constants, axis=0, return_index=True, return_inverse=True)
-    if not columns or len(firsts) > MAX_CASES:
+    if len(firsts) > MAX_CASES:
         return learn_regressor(examples, targets, settings)
     root = Node(np.array([targets.mean()]))
     for case in np.argsort(-firsts):

@@ -62,7 +62,7 @@ class RrlSettings(Section):
     goal_bias: float = Field(0.0, ge=0, le=1)
     """Where Q-values tie, the chance of exploring a choice whose arguments the goal names."""
     memory: int = Field(20_000, ge=1)
-    """The most samples that are stored, or fewer if states are large. The oldest go first."""
+    """The most samples that are stored, or fewer if states are large."""
     lookahead: int = Field(1, ge=0, le=3)
     """How many further literals a test may hold to make use of a variable that it introduces."""
     max_variables: int = Field(2, ge=0)
