@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from relift.knowledge.action_rules import renamed
+from relift.knowledge.mln_policy import MlnPolicy, PolicyRule
 from relift.logic.terms import Clause, variables
 from relift.logic.vocabulary import precondition
-from relift.transfer.action_rules import renamed
-from relift.transfer.kinds.mln_policy import MlnPolicy, PolicyRule
 
 
 def with_negated_rewards(task):

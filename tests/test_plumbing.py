@@ -5,9 +5,10 @@ import sys
 import pytest
 
 from relift.errors import ReliftError, users_faults
+from relift.experiments.catalog import SECTIONS
 from relift.files import read_text, refuse_to_overwrite, write_atomically
+from relift.knowledge.catalog import parse_knowledge
 from relift.tasks.catalog import load_task
-from relift.transfer.catalog import SECTIONS, parse_knowledge
 
 
 def test_text_reads_the_same_however_it_was_saved(tmp_path):

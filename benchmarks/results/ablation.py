@@ -28,7 +28,7 @@ def rows():
 
     yield measured("`auto`", usual := distilled())
     for name, chunk in (("the last", 1.0), ("the halfway", 0.5)):
-        with patch("relift.transfer.distil.faithful.best_teacher", lambda s, c=chunk: s.teacher(c)):
+        with patch("relift.transfer.auto.dagger.best_teacher", lambda s, c=chunk: s.teacher(c)):
             knowledge = distilled()
         yield measured(f"Taught by {name} chunk alone", knowledge)
     yield measured("No relabelling", distilled(episodes=0))
@@ -38,9 +38,9 @@ def rows():
         "No sharing among actions": patch(
             "relift.agents.sarsa.sharing.families_of", lambda task: []
         ),
-        "Batches of 25 throughout": patch("relift.transfer.uses.contest.FIRST_BATCH", 25),
-        "No seeking of unusual advice": patch("relift.transfer.uses.guided.CURIOSITY", 0),
-        "No trying of near ties": patch("relift.transfer.uses.guided.SOFTNESS", 0),
+        "Batches of 25 throughout": patch("relift.transfer.auto.contest.FIRST_BATCH", 25),
+        "No seeking of unusual advice": patch("relift.transfer.auto.guided.CURIOSITY", 0),
+        "No trying of near ties": patch("relift.transfer.auto.guided.SOFTNESS", 0),
     }
     for name, change in changes.items():
         yield measured(name, usual, change)

@@ -12,8 +12,8 @@ import numpy as np
 import relift
 from benchmarks.aleph import ABSENT, SETS, aleph_file, induce
 from benchmarks.measure import print_table
-from relift.induction.aleph.reading import read_problem
-from relift.induction.aleph.validation import read_folds
+from relift.formats.aleph.reading import read_problem
+from relift.formats.aleph.validation import read_folds
 from relift.logic.writer import term_text
 
 ORDERS = 10

@@ -12,9 +12,9 @@ from sklearn.linear_model import LogisticRegression
 
 import relift
 from benchmarks.measure import SHARED_DATA, cpu_seconds, print_table
-from relift.mln.alchemy.commands import read_evidence
-from relift.mln.alchemy.model_reader import read_model
-from relift.mln.alchemy.network import Network
+from relift.formats.alchemy.commands import read_evidence
+from relift.formats.alchemy.model_reader import read_model
+from relift.formats.alchemy.network import Network
 from relift.mln.inference import Blocks
 from relift.mln.weights import learn_weights
 

@@ -13,8 +13,8 @@ import relift
 from benchmarks.aleph import ABSENT, SETS, aleph_file, induce
 from benchmarks.measure import cpu_seconds, print_table
 from benchmarks.process import command_cost
-from relift.induction.aleph.learner import TheoryLearner
-from relift.induction.aleph.reading import read_problem
+from relift.formats.aleph.learner import TheoryLearner
+from relift.formats.aleph.reading import read_problem
 from relift.induction.clauses.language import Language
 from relift.induction.clauses.rulesets import select_ruleset
 from relift.induction.clauses.search import ClauseSearch

@@ -23,33 +23,33 @@ if TYPE_CHECKING:
     from relift.api.rules import rules as rules
     from relift.api.trees import tree as tree
     from relift.errors import ReliftError as ReliftError
-    from relift.induction.ace.estimator import TreeClassifier as TreeClassifier
-    from relift.induction.ace.estimator import TreeRegressor as TreeRegressor
-    from relift.induction.aleph.estimator import RuleClassifier as RuleClassifier
+    from relift.formats.ace.estimator import TreeClassifier as TreeClassifier
+    from relift.formats.ace.estimator import TreeRegressor as TreeRegressor
+    from relift.formats.aleph.estimator import RuleClassifier as RuleClassifier
+    from relift.interop.function import FunctionSource as FunctionSource
+    from relift.interop.recorded import RecordedSource as RecordedSource
+    from relift.interop.sb3.predictor import Predictor as Predictor
+    from relift.interop.sb3.source import Sb3Source as Sb3Source
+    from relift.interop.sb3.start import warm_start as warm_start
+    from relift.knowledge.catalog import load_knowledge as load_knowledge
     from relift.tasks.catalog import load_task as load_task
     from relift.tasks.own.task import make_task as make_task
-    from relift.transfer.catalog import load_knowledge as load_knowledge
-    from relift.transfer.sb3.predictor import Predictor as Predictor
-    from relift.transfer.sb3.start import warm_start as warm_start
-    from relift.transfer.sources.function import FunctionSource as FunctionSource
-    from relift.transfer.sources.recorded import RecordedSource as RecordedSource
-    from relift.transfer.sources.sb3 import Sb3Source as Sb3Source
 
 __version__ = VERSION
 
 _MODULE_OF = {
-    "FunctionSource": "transfer.sources.function",
-    "Predictor": "transfer.sb3.predictor",
-    "RecordedSource": "transfer.sources.recorded",
-    "RuleClassifier": "induction.aleph.estimator",
-    "Sb3Source": "transfer.sources.sb3",
+    "FunctionSource": "interop.function",
+    "Predictor": "interop.sb3.predictor",
+    "RecordedSource": "interop.recorded",
+    "RuleClassifier": "formats.aleph.estimator",
+    "Sb3Source": "interop.sb3.source",
     "ReliftError": "errors",
-    "TreeClassifier": "induction.ace.estimator",
-    "TreeRegressor": "induction.ace.estimator",
+    "TreeClassifier": "formats.ace.estimator",
+    "TreeRegressor": "formats.ace.estimator",
     "distill": "api.agents",
     "evaluate": "api.policies",
     "explain": "api.policies",
-    "load_knowledge": "transfer.catalog",
+    "load_knowledge": "knowledge.catalog",
     "load_task": "tasks.catalog",
     "make_task": "tasks.own.task",
     "report": "api.experiments",
@@ -60,7 +60,7 @@ _MODULE_OF = {
     "solve": "api.planning",
     "tree": "api.trees",
     "train": "api.agents",
-    "warm_start": "transfer.sb3.start",
+    "warm_start": "interop.sb3.start",
 }
 
 register_environments()

@@ -6,9 +6,9 @@ from relift.agents.rrl.learner import RrlSettings, RrlTg
 from relift.agents.rrl.samples import Samples
 from relift.core.play import Episodes, play
 from relift.core.policy import random_policy
+from relift.knowledge.catalog import parse_knowledge
 from relift.logic.symbols import decode
-from relift.transfer.catalog import parse_knowledge
-from relift.transfer.uses.options import GuardedRrl
+from relift.transfer.auto.guarded_rrl import GuardedRrl
 
 TASK = relift.load_task("blocks:on:5-15")
 CLEAR = relift.load_knowledge(TASK.given_options).option_set

@@ -3,11 +3,11 @@ import pytest
 
 import relift
 from relift.core.options.runner import OptionRunner
+from relift.knowledge.catalog import parse_knowledge
 from relift.logic.reader import read_term
 from relift.logic.states import States
 from relift.logic.symbols import decode, encode_all
 from relift.logic.terms import conjuncts
-from relift.transfer.catalog import parse_knowledge
 
 TASK = relift.load_task("blocks:on:5-15")
 TOWER = "on(a, floor), on(b, a), on(c, b), on(d, floor), on(e, d), goal_on(d, a)"

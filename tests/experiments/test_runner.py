@@ -3,7 +3,6 @@ import errno
 import shutil
 import subprocess
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,7 +13,7 @@ from relift.core.play import play
 from relift.core.policy import random_policy
 from relift.errors import ReliftError
 from relift.experiments.records import Run
-from relift.transfer.methods import METHODS, value_function
+from relift.transfer.methods import METHODS
 from tests.experiments.small import LEVERS, RELIFT, SMALL, finished_runs, wait_until, write_toml
 
 OWN = SMALL | {"source": "levers:task:2", "target": "levers:task:4", "episodes": 150}
@@ -138,9 +137,9 @@ def test_methods_share_a_distillation_and_are_charged_for_it(here, monkeypatch):
         calls.append(play(source.task, random_policy(source.task), 7, rng))
         return original.distill(source, settings, rng)
 
-    original = value_function.METHOD
-    monkeypatch.setattr(value_function, "METHOD", replace(original, distill=distill))
-    monkeypatch.setitem(METHODS._paths, "twin", METHODS._paths["value-function"])
+    original = METHODS["value-function"]
+    for name in ("value-function", "twin"):
+        monkeypatch.setitem(METHODS._entries, name, original._replace(distill=distill))
     result = relift.run(SMALL, "out", methods="scratch,value-function,twin", episodes=25, jobs=1)
     assert len(calls) == 2
     assert [method.source_episodes for method in result.methods.values()] == [0, 32, 32]

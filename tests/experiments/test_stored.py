@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 import relift
+from relift.experiments.catalog import AGENTS
+from relift.knowledge.catalog import KINDS, load_knowledge
 from relift.logic.reader import read_clauses
-from relift.transfer.catalog import AGENTS, KINDS, load_knowledge
 
 STORED = Path(__file__).parents[1] / "stored"
 SOCCER = "movedownfield:2v1"

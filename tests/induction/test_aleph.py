@@ -7,9 +7,9 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 import relift
 from relift.cli import main
 from relift.errors import ReliftError
-from relift.induction.aleph.reading import read_problem
-from relift.induction.aleph.settings import search_settings
-from relift.induction.aleph.validation import stratified_folds
+from relift.formats.aleph.reading import read_problem
+from relift.formats.aleph.settings import search_settings
+from relift.formats.aleph.validation import stratified_folds
 from relift.logic.prolog import interpreter
 from relift.logic.writer import clause_text
 from tests.logic.swipl import needs_swipl, run_swipl

@@ -6,8 +6,8 @@ from itertools import product
 import numpy as np
 import pytest
 
-from relift.induction.procedures import Procedure, Reach
-from relift.induction.program import CompiledProgram
+from relift.formats.procedures import Procedure, Reach
+from relift.formats.program import CompiledProgram
 from relift.logic.prolog.interpreter import Interpreter
 from relift.logic.query import Bindings, Query
 from relift.logic.reader import read_clauses, read_term

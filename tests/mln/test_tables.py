@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from relift.mln.bins import bin_dividers
 from relift.mln.values import BinnedValue, BinTable
+from relift.transfer.mln.bins import bin_dividers
 
 
 def naive_dividers(values, width):

@@ -2,10 +2,10 @@ import pytest
 
 import relift
 from relift.errors import ReliftError
+from relift.knowledge.catalog import parse_knowledge
 from relift.tasks.pddl import limits
 from relift.tasks.pddl.checker import check_plan
 from relift.tasks.pddl.reader import parse_domain, parse_problem
-from relift.transfer.catalog import parse_knowledge
 
 
 def many(text, count):

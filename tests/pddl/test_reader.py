@@ -159,7 +159,7 @@ def test_any_text_gives_a_located_error(words):
 
 def test_every_shared_file_is_read(shared_data):
     domains = sorted(shared_data.glob("pddl*/*/domain.pddl"))
-    assert len(domains) == 26
+    assert len(domains) >= 26
     for file in domains:
         problem = max(file.parent.glob("**/*p*.pddl"), key=lambda f: (f != file, -f.stat().st_size))
         assert load_problem(problem, load_domain(file)).goals

@@ -8,11 +8,11 @@ from typer.testing import CliRunner
 import relift
 from relift.cli.planning import app
 from relift.errors import ReliftError
+from relift.knowledge.catalog import parse_knowledge
+from relift.planning.operators import operators_of
+from relift.planning.small import small_problems
 from relift.tasks.pddl.checker import PlainState, check_plan
 from relift.tasks.pddl.task import PddlTask
-from relift.transfer.catalog import parse_knowledge
-from relift.transfer.planning.operators import operators_of
-from relift.transfer.planning.small import small_problems
 from tests.pddl.worlds import WORLDS, scrambled, shuffled, twin, write_world
 
 SIZES = [1, 2, 2, 3, 3, 4, 4, 5]

@@ -4,16 +4,17 @@ import relift
 from benchmarks.misleading import with_negated_rewards
 from relift.agents.sarsa.families import families_of, peer_groups
 from relift.agents.sarsa.learner import SarsaSettings
+from relift.experiments.catalog import AGENTS
 from relift.induction.revision import literals_in, simplifications, unnegated
+from relift.knowledge.candidates import Candidates
+from relift.knowledge.catalog import parse_knowledge
 from relift.logic.reader import read_clauses
 from relift.logic.writer import clause_text, term_text
 from relift.mln.inference import Blocks
 from relift.mln.selection import Curvature
 from relift.mln.weights import learn_weights
-from relift.transfer.catalog import AGENTS, parse_knowledge
-from relift.transfer.kinds.candidates import Candidates
-from relift.transfer.uses.guided import GuidedSarsa
-from relift.transfer.uses.standings import Standings
+from relift.transfer.auto.guided import GuidedSarsa
+from relift.transfer.auto.standings import Standings
 from tests.agents.toys import Doors
 
 

@@ -6,11 +6,11 @@ import pytest
 from relift.core.play import play
 from relift.core.policy import random_policy
 from relift.errors import ReliftError
+from relift.knowledge.action_rules import ActionRules
+from relift.knowledge.catalog import parse_knowledge
 from relift.logic.query import Query
 from relift.logic.reader import read_clauses
 from relift.logic.terms import arguments, key_of
-from relift.transfer.action_rules import ActionRules
-from relift.transfer.catalog import parse_knowledge
 from tests.agents.toys import Doors
 
 HEADS = ["open(D)", "open(X)", "open(d1)", "wait"]

@@ -8,13 +8,13 @@ import pytest
 from relift.agents.sarsa.learner import Sarsa, SarsaSettings
 from relift.agents.sarsa.tiles import Tiles
 from relift.errors import ReliftError
+from relift.knowledge.catalog import parse_knowledge
 from relift.logic.reader import read_term
 from relift.logic.writer import term_text
 from relift.settings import Settings
-from relift.transfer.catalog import parse_knowledge
-from relift.transfer.distil.macro_plan import _explained, won_games
-from relift.transfer.distil.value_function import MappingSettings
 from relift.transfer.methods import METHODS
+from relift.transfer.related.macro_plan import _explained, won_games
+from relift.transfer.related.value_function import MappingSettings
 from tests.agents.toys import Doors, train
 
 RNG = np.random.default_rng

@@ -10,12 +10,13 @@ from relift.core.play import greedy_scores
 from relift.core.policy import Greedy
 from relift.core.source import Source
 from relift.errors import ReliftError
+from relift.experiments.catalog import AGENTS
+from relift.knowledge.catalog import parse_knowledge
 from relift.settings import Settings
 from relift.tasks.catalog import load_task
-from relift.transfer.catalog import AGENTS, parse_knowledge
 from relift.transfer.methods import METHODS
-from relift.transfer.uses.advice import AdviceSettings
-from relift.transfer.uses.demonstration import DemonstrationSettings
+from relift.transfer.mln.demonstration import DemonstrationSettings
+from relift.transfer.related.advice import AdviceSettings
 from tests.agents.toys import Doors, train
 
 TRANSFERS = ["macro", "value-function", "advice", "policy-reuse", "q-bonus", "guidance"]
@@ -56,7 +57,7 @@ def test_it_starts_ahead_of_scratch_and_saves_as_a_plain_agent(name, source, tmp
     text = method.distill(source, Settings(), rng()).text()
     knowledge = parse_knowledge(text)
     assert knowledge.text() == text
-    agent = method.use(task, knowledge, Settings(), rng())
+    agent = method.start(task, knowledge, Settings(), rng())
     scores, scratch = (
         train(agent, 900),
         train(METHODS["scratch"].start(task, Settings(), rng()), 50),
@@ -78,7 +79,7 @@ def test_any_source_will_do(name, lacks, source):
 
 @pytest.mark.parametrize("name", ["macro", "advice", "policy-reuse", "q-bonus", "guidance"])
 def test_data_overrule_bad_knowledge(name):
-    scores = train(METHODS[name].use(Doors(3), BAD, Settings(), rng()), 1500)
+    scores = train(METHODS[name].start(Doors(3), BAD, Settings(), rng()), 1500)
     assert scores[:25].mean() < 0.2
     assert scores[-300:].mean() > 0.85
 
@@ -86,14 +87,14 @@ def test_data_overrule_bad_knowledge(name):
 def test_advice_acts_through_the_regression():
     def late_score(weight):
         settings = Settings([AdviceSettings(weight=weight, half_life=1e6)])
-        return train(METHODS["advice"].use(Doors(3), BAD, settings, rng()), 500)[-200:].mean()
+        return train(METHODS["advice"].start(Doors(3), BAD, settings, rng()), 500)[-200:].mean()
 
     assert late_score(1e4) < late_score(0) - 0.3
 
 
 def test_each_new_example_replaces_a_demonstrated_one():
     settings = Settings([DemonstrationSettings(episodes=90)])
-    train(agent := METHODS["macro"].use(Doors(), GOOD, settings, rng()), 100)
+    train(agent := METHODS["macro"].start(Doors(), GOOD, settings, rng()), 100)
     shown = len(agent.learner.experience)
     agent.learn(25)
     born = agent.learner.experience.born
@@ -107,17 +108,17 @@ def test_a_use_says_why_it_cannot_take_some_knowledge():
     macro = parse_knowledge("relift(format(1), kind(macro)). node(1, wait).")
     for name in "advice", "q-bonus":
         with pytest.raises(ReliftError, match="cannot advise"):
-            METHODS[name].use(Doors(), macro, Settings(), rng())
+            METHODS[name].start(Doors(), macro, Settings(), rng())
     with pytest.raises(ReliftError, match="no weights to start from"):
-        METHODS["value-function"].use(Doors(), macro, Settings(), rng())
+        METHODS["value-function"].start(Doors(), macro, Settings(), rng())
 
 
 def test_the_relational_learner_takes_help_too():
     task = load_task("blocks:clear:4")
     unstack = rule_set("take(move(X, floor)) :- goal_clear(Y), above(X, Y).")
     for name in "macro", "policy-reuse", "q-bonus", "guidance":
-        agent = METHODS[name].use(task, unstack, Settings(), rng())
+        agent = METHODS[name].start(task, unstack, Settings(), rng())
         assert agent.standalone.kind == "rrl"
         assert agent.learn(25).mean() > 0.9
     with pytest.raises(ReliftError, match="needs a fixed list of features"):
-        METHODS["advice"].use(task, unstack, Settings(), rng())
+        METHODS["advice"].start(task, unstack, Settings(), rng())

@@ -7,10 +7,10 @@ from relift.core.play import greedy_scores, play
 from relift.core.policy import Greedy, random_policy
 from relift.core.source import Examples, Source, Teacher
 from relift.errors import ReliftError
+from relift.knowledge.catalog import parse_knowledge
 from relift.settings import Settings
-from relift.transfer.catalog import parse_knowledge
-from relift.transfer.distil.mln import MlnSettings, distill_policy, distill_q
-from relift.transfer.uses.mln_learner import MlnLearner
+from relift.transfer.mln.distillation import MlnSettings, distill_policy, distill_q
+from relift.transfer.mln.learner import MlnLearner
 from tests.agents.toys import Doors, train
 
 

@@ -6,12 +6,12 @@ import pytest
 from scipy.special import expit, softmax
 
 from relift.errors import ReliftError
+from relift.knowledge.catalog import parse_knowledge
+from relift.knowledge.stored_examples import fingerprint
 from relift.logic.reader import read_clauses
 from relift.settings import Settings
-from relift.transfer.catalog import parse_knowledge
-from relift.transfer.distil.mln import MlnSettings
-from relift.transfer.kinds.stored_examples import fingerprint
 from relift.transfer.methods import METHODS
+from relift.transfer.mln.distillation import MlnSettings
 from tests.agents.toys import Doors
 
 BRIGHT, RIVAL = "open(D) :- light(D) > 0.7.", "open(D) :- door(E), light(E) > 0.7."
@@ -51,7 +51,7 @@ def test_at_least_and_at_most_weigh_on_every_bin_on_their_side():
 def test_an_optimistic_demonstration_tries_the_less_certain_action(optimism, gambles):
     knowledge = parse_knowledge(RULES.split("bins")[0] + "bins(wait, [6]). bins(open(_), [0, 10]).")
     settings, rng = Settings([MlnSettings(optimism=optimism)]), np.random.default_rng(0)
-    agent = METHODS["mln-q"].use(TASK, knowledge, settings, rng)
+    agent = METHODS["mln-q"].start(TASK, knowledge, settings, rng)
     assert agent.learn(25).any() == gambles
 
 

@@ -9,7 +9,7 @@ import relift
 from examples import machines
 from relift.core.policy import Policy
 from relift.errors import ReliftError
-from relift.transfer.sb3 import predictor
+from relift.interop.sb3 import predictor
 from tests.users.toys import Scripted, first_states, worth_serving
 
 
@@ -78,7 +78,7 @@ def test_practice_overcomes_misleading_knowledge(sb3):
 
 
 def test_a_model_is_built_by_name_for_dict_observations(sb3, knowledge, monkeypatch):
-    monkeypatch.setattr("relift.transfer.sb3.cloning.UPDATES", 2)
+    monkeypatch.setattr("relift.interop.sb3.cloning.UPDATES", 2)
     space = spaces.Dict({"jams": spaces.Box(0, 1, (2,)), "queues": spaces.Box(0, 9, (2,))})
 
     def make_env():

@@ -15,15 +15,15 @@ from relift.experiments.jobs import distiller
 from relift.experiments.plan import run_folder
 from relift.experiments.progress import progress
 from relift.experiments.records import MAX_EPISODES, Files
-from relift.experiments.specification import Written
+from relift.experiments.specification import Specification
 from relift.experiments.training import Training, load_agent, read_training
 from relift.files import as_path, refuse_to_overwrite
+from relift.interop.recorded import RecordedSource
+from relift.knowledge.base import Knowledge
+from relift.knowledge.catalog import GivenKnowledge, as_knowledge
 from relift.tasks.catalog import open_task
 from relift.tasks.families import FAMILIES
-from relift.transfer.catalog import GivenKnowledge, as_knowledge
-from relift.transfer.knowledge import Knowledge
 from relift.transfer.methods import METHODS
-from relift.transfer.sources.recorded import RecordedSource
 
 GivenSettings = Mapping[str, Any] | Path | str | None
 
@@ -47,7 +47,7 @@ def train(
     `settings` is a TOML file of sections, or a mapping such as `{"sarsa": {"tiles": 16}}`.
     If the training is cut short, what was learned until then is kept.
     """
-    sections = Written(settings or {}).sections(alone=True)
+    sections = Specification(settings or {}).sections(alone=True)
     opened = open_task(task, server)
     episodes = opened.usual_episodes if episodes is None else episodes
     check_range("episodes", episodes, 1, MAX_EPISODES)
@@ -90,7 +90,7 @@ def distill(
     if out is not None:
         refuse_to_overwrite(out, overwrite)
     distil = distiller(method)
-    chosen = RecordedSettings(Written(settings or {}).sections(alone=True))
+    chosen = RecordedSettings(Specification(settings or {}).sections(alone=True))
     if isinstance(source, Training):
         source = source.agent
     elif isinstance(source, str | Path):
@@ -110,7 +110,7 @@ def _gather(given: GivenKnowledge | Sequence[GivenKnowledge] | None) -> Knowledg
     pieces = given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
     loaded = [as_knowledge(piece) for piece in pieces]
     if len(loaded) > 1:
-        from relift.transfer.kinds.candidates import Candidates
+        from relift.knowledge.candidates import Candidates
 
         return Candidates(loaded)
     return loaded[0] if loaded else None

@@ -3,7 +3,7 @@
 import html
 import re
 
-from relift.transfer.catalog import GivenKnowledge, as_knowledge
+from relift.knowledge.catalog import GivenKnowledge, as_knowledge
 
 _NUMBER = re.compile(r"(?<![\w.])[-+]?\d+(\.\d+)?(e[-+]?\d+)?")
 

@@ -10,11 +10,11 @@ from relift.core.options.model import OptionSet
 from relift.errors import Location, ReliftError, located
 from relift.experiments.context import RecordedSettings, random_stream
 from relift.files import read_text, refuse_to_overwrite
+from relift.knowledge.catalog import GivenKnowledge, as_knowledge
+from relift.knowledge.options import Options
+from relift.planning.solve import Plan, find_plan
 from relift.tasks.pddl.reader import load_domain, load_problem
 from relift.tasks.pddl.task import PddlTask
-from relift.transfer.catalog import GivenKnowledge, as_knowledge
-from relift.transfer.kinds.options import Options
-from relift.transfer.planning.solve import Plan, find_plan
 
 
 def skills(
@@ -28,14 +28,14 @@ def skills(
     overwrite: bool = False,
 ) -> Options:
     """Learn options from small problems, which are files or folders, or revise those of `from_`."""
-    from relift.experiments.specification import Written
-    from relift.transfer.planning.learn import learn_skills
-    from relift.transfer.planning.revision import revise_skills
-    from relift.transfer.planning.settings import PlanningSettings
+    from relift.experiments.specification import Specification
+    from relift.planning.learn import learn_skills
+    from relift.planning.revision import revise_skills
+    from relift.planning.settings import PlanningSettings
 
     if out is not None:
         refuse_to_overwrite(out, overwrite)
-    chosen = RecordedSettings(Written(settings or {}).sections(alone=True))[PlanningSettings]
+    chosen = RecordedSettings(Specification(settings or {}).sections(alone=True))[PlanningSettings]
     task = PddlTask.load(domain, [problems] if isinstance(problems, str | Path) else problems)
     rng = random_stream(seed, "skills")
     with located(Location(str(domain))):

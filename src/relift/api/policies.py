@@ -13,14 +13,15 @@ from relift.core.policy import Policy, random_policy
 from relift.core.source import Source, not_a_source
 from relift.core.task import Task
 from relift.errors import Location, ReliftError, check_range, counted, located
+from relift.experiments.catalog import AGENTS
 from relift.experiments.context import one_thread, random_stream
 from relift.experiments.records import MAX_EPISODES, Step
 from relift.experiments.replay import follow_episode
 from relift.experiments.training import Training, load_agent
+from relift.interop.observing import ObservingSource
+from relift.knowledge.base import Knowledge
+from relift.knowledge.catalog import load_knowledge
 from relift.tasks.catalog import open_task
-from relift.transfer.catalog import AGENTS, load_knowledge
-from relift.transfer.knowledge import Knowledge
-from relift.transfer.sources.observing import ObservingSource
 
 MAX_STEPS = 100_000
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from relift.errors import ReliftError, check_range, counted
 from relift.files import refuse_to_overwrite, write_atomically
-from relift.induction.aleph.learner import TheoryLearner, coverage
-from relift.induction.aleph.reading import read_problem
-from relift.induction.aleph.validation import (
+from relift.formats.aleph.learner import TheoryLearner, coverage
+from relift.formats.aleph.reading import read_problem
+from relift.formats.aleph.validation import (
     Confusion,
     cross_validate,
     gleaner_curve,

@@ -9,10 +9,10 @@ import numpy as np
 from relift.arrays import Bools, Floats
 from relift.errors import check_range, counted
 from relift.files import refuse_to_overwrite, write_atomically
-from relift.induction.ace.learner import FittedTree, compile_examples
-from relift.induction.ace.problem import TreeProblem
-from relift.induction.ace.reading import read_tree_problem
-from relift.induction.aleph.validation import stratified_folds
+from relift.formats.ace.learner import FittedTree, compile_examples
+from relift.formats.ace.problem import TreeProblem
+from relift.formats.ace.reading import read_tree_problem
+from relift.formats.aleph.validation import stratified_folds
 from relift.induction.trees.candidates import TreeExamples
 from relift.logic.reader import collection_paused
 from relift.logic.terms import Term

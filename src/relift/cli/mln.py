@@ -48,7 +48,7 @@ def infer(
     overwrite: Overwrite = False,
 ) -> None:
     """Give the exact probability of each unknown query atom."""
-    from relift.mln.alchemy import commands
+    from relift.formats.alchemy import commands
 
     found = commands.infer(model, evidence, query, out, overwrite)
     if out:

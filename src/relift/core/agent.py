@@ -12,7 +12,7 @@ from relift.core.policy import Policy
 from relift.core.source import Source, Teacher
 from relift.core.task import Task
 
-CHUNK = 25
+BATCH = 25
 """The episodes that an agent is asked to learn from at a time."""
 
 
@@ -21,7 +21,7 @@ class Agent(Source):
     def learn(self, episodes: int) -> Floats:
         """Play and learn from some more episodes, and give the total reward of each.
 
-        Callers ask for CHUNK at a time, and for fewer only at the end of a run.
+        Callers ask for BATCH at a time, and for fewer only at the end of a run.
         """
 
     @property

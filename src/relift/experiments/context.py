@@ -7,9 +7,9 @@ import scipy.linalg  # noqa: F401  Its BLAS must be loaded before it can be limi
 from threadpoolctl import threadpool_limits
 
 from relift.errors import check_range
+from relift.experiments.catalog import SECTIONS
 from relift.experiments.specification import MAX_SEED, Sections
 from relift.settings import Settings, SomeSection
-from relift.transfer.catalog import SECTIONS
 
 
 def random_stream(seed: int, name: str) -> np.random.Generator:

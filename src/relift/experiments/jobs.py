@@ -21,10 +21,9 @@ from relift.experiments.specification import Sections
 from relift.experiments.store import RANDOM_PLAY, RUN, write_files
 from relift.experiments.training import Training, load_agent, read_training
 from relift.files import read_text
+from relift.knowledge.catalog import parse_knowledge
 from relift.tasks.catalog import open_task
-from relift.transfer.catalog import parse_knowledge
-from relift.transfer.method import Distiller, Given, Transfer
-from relift.transfer.methods import METHODS
+from relift.transfer.methods import METHODS, At
 from relift.version import VERSION
 
 RULES, DISTILLED = "knowledge.pl", "distilled.json"
@@ -32,7 +31,7 @@ RANDOM_EPISODES = 500
 
 
 @dataclass(frozen=True)
-class Setup:
+class JobContext:
     """What all the jobs of one experiment share."""
 
     out: str
@@ -49,7 +48,7 @@ class Job(ABC):
     """Where its files go, inside the result folder."""
     needs: str | None
     """The folder of the job whose files it takes."""
-    setup: Setup
+    setup: JobContext
     task: str | Task
 
     def __call__(self, given: Files) -> Files:
@@ -120,10 +119,10 @@ class Give(Job):
     method: str
 
     def work(self, task: Task, given: Files) -> Files:
-        method = METHODS[self.method]
-        assert isinstance(method, Given)
+        find = METHODS[self.method].given
+        assert find is not None
         made = Distilled(source_episodes=0, settings={})
-        return {RULES: method.knowledge(task).text().encode(), DISTILLED: made.encode()}
+        return {RULES: find(task).text().encode(), DISTILLED: made.encode()}
 
 
 @dataclass(frozen=True)
@@ -136,8 +135,7 @@ class PlayRandomly(Job):
         return {Path(RANDOM_PLAY).name: RandomPlay(level=level).encode()}
 
 
-def distiller(name: str) -> Distiller:
-    method = METHODS[name]
-    if not isinstance(method, Transfer):
+def distiller(name: str) -> At:
+    if not (distill := METHODS[name].distill):
         raise ReliftError(f"{name} takes nothing from a source, so it has nothing to distil")
-    return method.distill
+    return distill

@@ -3,11 +3,10 @@
 from pathlib import Path
 
 from relift.core.task import Task
-from relift.experiments.jobs import Distil, Give, Job, PlayRandomly, Setup, Train, distiller
+from relift.experiments.jobs import Distil, Give, Job, JobContext, PlayRandomly, Train, distiller
 from relift.experiments.records import Manifest
 from relift.experiments.specification import Experiment
 from relift.experiments.store import BASELINE, RANDOM_PLAY
-from relift.transfer.method import Baseline, Given, Transfer
 from relift.transfer.methods import METHODS
 
 
@@ -16,11 +15,11 @@ def run_folder(method: str, run: int) -> str:
 
 
 class Plan:
-    def __init__(self, experiment: Experiment, setup: Setup, manifest: Manifest) -> None:
+    def __init__(self, experiment: Experiment, setup: JobContext, manifest: Manifest) -> None:
         self._experiment = experiment
         self._setup = setup
         self._source_episodes = manifest.fixed.source_episodes
-        self._transfers = [m for m in manifest.methods if isinstance(METHODS[m], Transfer)]
+        self._transfers = [m for m in manifest.methods if METHODS[m].distill]
         self._jobs: dict[str, Job] = {}
         self.knowledge: dict[str, str] = {}
         """For the stem of each file in `knowledge/`, the folder of the job that makes it."""
@@ -43,9 +42,9 @@ class Plan:
     def _prepare(self, method: str, run: int) -> tuple[int, str | None]:
         """Plan what a run starts from, and give its source and the folder of its knowledge."""
         experiment, setup = self._experiment, self._setup
-        if isinstance(METHODS[method], Baseline):
+        if not METHODS[method].uses_knowledge:
             return 0, None
-        if isinstance(METHODS[method], Given):
+        if METHODS[method].given:
             give = Give(f"distilled/{method}", None, setup, experiment.target, method)
             self.knowledge[method] = self._add(give)
             return 0, give.folder

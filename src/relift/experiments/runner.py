@@ -12,11 +12,11 @@ from relift.core.listed import ListedTask
 from relift.core.task import Task
 from relift.errors import ReliftError, located
 from relift.experiments import store, workers
-from relift.experiments.jobs import RULES, Job, Setup
+from relift.experiments.jobs import RULES, Job, JobContext
 from relift.experiments.plan import Plan
 from relift.experiments.progress import progress
 from relift.experiments.records import MAX_SCORES, Files, Fixed, Manifest
-from relift.experiments.specification import Experiment, Sections, Written
+from relift.experiments.specification import Experiment, Sections, Specification
 from relift.files import write_atomically
 from relift.tasks.catalog import open_task
 from relift.transfer.methods import METHODS
@@ -26,7 +26,7 @@ PROCESSES_PER_CORE = 4
 
 
 def run_experiment(
-    written: Written, out: Path, jobs: int | None, cluster: str | None, server: str | None
+    written: Specification, out: Path, jobs: int | None, cluster: str | None, server: str | None
 ) -> None:
     sections, experiment = written.sections(), written.experiment()
     fixed = _fix(written, experiment, sections, server)
@@ -36,7 +36,7 @@ def run_experiment(
         shifted = experiment.shift_by_source
         manifest = Manifest(fixed=fixed, methods=methods, shift_by_source=shifted)
         write_atomically(out / store.MANIFEST, manifest.model_dump_json(indent=2) + "\n")
-        setup = Setup(str(out), sections, experiment.seed, server)
+        setup = JobContext(str(out), sections, experiment.seed, server)
         _carry_out(Plan(experiment, setup, manifest), out, jobs, cluster)
 
 
@@ -58,7 +58,9 @@ def _carry_out(plan: Plan, out: Path, jobs: int | None, cluster: str | None) -> 
                 write_atomically(copy, made.read_bytes())
 
 
-def _fix(written: Written, experiment: Experiment, sections: Sections, server: str | None) -> Fixed:
+def _fix(
+    written: Specification, experiment: Experiment, sections: Sections, server: str | None
+) -> Fixed:
     """Check all that can be checked before any work, and say what may not change afterwards."""
     with located(written.where("source")):
         source = open_task(experiment.source, server)

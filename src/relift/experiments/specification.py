@@ -13,9 +13,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from relift.core.task import Task
 from relift.errors import Location, ReliftError, did_you_mean, located
 from relift.experiments.builtin import BUILT_IN
+from relift.experiments.catalog import SECTIONS
 from relift.experiments.records import MAX_EPISODES, MAX_RUNS
 from relift.files import read_text
-from relift.transfer.catalog import SECTIONS
 from relift.transfer.methods import METHODS
 
 MAX_CHARACTERS = 250_000
@@ -55,7 +55,7 @@ class Experiment(BaseModel):
     """Whether the main plot moves each curve to the right by the episodes of its source."""
 
 
-class Written:
+class Specification:
     """What a user wrote, and the line of each key if it was in a file."""
 
     def __init__(self, given: Mapping[str, Any] | Path | str) -> None:
@@ -150,11 +150,11 @@ class Written:
             raise ReliftError(f"this is not valid TOML: {cause}", where) from None
 
 
-def find_experiment(given: Mapping[str, Any] | Path | str) -> Written:
+def find_experiment(given: Mapping[str, Any] | Path | str) -> Specification:
     """A built-in experiment by its name, or the user's own."""
     if isinstance(given, str) and given in BUILT_IN:
-        return Written(BUILT_IN[given])
+        return Specification(BUILT_IN[given])
     if isinstance(given, str) and not Path(given).exists():
         hint = did_you_mean(given, BUILT_IN) or f"; those are {' and '.join(BUILT_IN)}"
         raise ReliftError(f"{given} is neither a file nor a built-in experiment{hint}")
-    return Written(given)
+    return Specification(given)

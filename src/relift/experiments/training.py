@@ -7,20 +7,19 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from relift.core.agent import CHUNK, Agent
+from relift.core.agent import BATCH, Agent
 from relift.core.play import greedy_scores
 from relift.core.policy import Policy
 from relift.core.task import Task
 from relift.errors import Location, ReliftError, check_range, counted, located
+from relift.experiments.catalog import AGENTS
 from relift.experiments.context import RecordedSettings, one_thread, random_stream
 from relift.experiments.measures import Curve, final_level
 from relift.experiments.records import MAX_EPISODES, Distilled, Files, Replay, Run
 from relift.experiments.replay import follow_episode
 from relift.experiments.specification import Sections
 from relift.experiments.store import AGENT, CURVES, RUN, curves_csv, read_files
-from relift.transfer.catalog import AGENTS
-from relift.transfer.knowledge import Knowledge
-from relift.transfer.method import Baseline, Given
+from relift.knowledge.base import Knowledge
 from relift.transfer.methods import METHODS
 
 REPLAY_STEPS = 60
@@ -55,8 +54,8 @@ class Training:
         """Learn from some more episodes. `progress` is told how many there have been in all."""
         check_range("episodes", episodes, 1, MAX_EPISODES)
         with one_thread():
-            for start in range(0, episodes, CHUNK):
-                numbers = np.arange(start, min(start + CHUNK, episodes)) + 1
+            for start in range(0, episodes, BATCH):
+                numbers = np.arange(start, min(start + BATCH, episodes)) + 1
                 scores = self.agent.learn(len(numbers))
                 before, self.episodes = self.episodes - start, self.episodes + len(numbers)
                 if tests := self.task.tests:
@@ -115,15 +114,15 @@ class Training:
 
     def _start(self) -> Agent:
         method, rng = METHODS[self.method], random_stream(self._seed, self._stream)
-        if isinstance(method, Baseline):
+        if not method.uses_knowledge:
             if self.knowledge:
                 raise ReliftError(f"{self.method} uses no knowledge; leave out --from or --method")
             return method.start(self.task, self._settings, rng)
-        if isinstance(method, Given):
-            self.knowledge = self.knowledge or method.knowledge(self.task)
+        if method.given:
+            self.knowledge = self.knowledge or method.given(self.task)
         if not self.knowledge:
             raise ReliftError(f"{self.method} starts from knowledge; name a file with --from")
-        return method.use(self.task, self.knowledge, self._settings, rng)
+        return method.start(self.task, self.knowledge, self._settings, rng)
 
     def _test(self, episodes: int) -> float:
         return greedy_scores(self.task, self.agent.policy(), episodes, self._test_rng).mean()

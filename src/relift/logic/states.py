@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from relift.arrays import Floats, Ints
+from relift.arrays import Bools, Floats, Ints
 from relift.logic.goals import as_relation
 from relift.logic.machine import Scene
 from relift.logic.relations import Index
@@ -42,7 +44,8 @@ class States:
     """A batch of states. It never changes, so all that is derived about it can be kept.
 
     Each state has its own `facts`, a row of `values` named by the world's columns (NaN where a
-    function has no value), and one of the world's `problems`.
+    function has no value), and one of the world's `problems`. In some tasks it also has a row of
+    the `mask` of legal actions, and the raw `observations` that it was read from.
     """
 
     def __init__(
@@ -52,7 +55,11 @@ class States:
         facts: Facts | None = None,
         values: Floats | None = None,
         problems: Ints | None = None,
+        mask: Bools | None = None,
+        observations: NDArray[np.object_] | None = None,
     ) -> None:
+        self.mask = mask
+        self.observations = observations
         self.world = world
         self.facts = facts or {}
         self.values = np.empty((size, 0)) if values is None else np.ascontiguousarray(values, float)
@@ -79,6 +86,8 @@ class States:
             {key: np.concatenate(rows) for key, rows in parts.items()},
             np.concatenate([batch.values for batch in batches]),
             np.concatenate([batch.problems for batch in batches]),
+            _joined([batch.mask for batch in batches]),
+            _joined([batch.observations for batch in batches]),
         )
 
     def __len__(self) -> int:
@@ -88,11 +97,12 @@ class States:
         """Some of the states, in the given order and with any repeats."""
         which = np.ascontiguousarray(which, np.int64)
         facts = {key: rows_of_owners(rows, which) for key, rows in self.facts.items()}
-        return States(self.world, len(which), facts, self.values[which], self.problems[which])
+        rows = (None if column is None else column[which] for column in self._columns)
+        return States(self.world, len(which), facts, *rows)
 
     def with_facts(self, facts: Facts) -> "States":
         """The same states, with all the facts of some predicates replaced."""
-        return States(self.world, len(self), {**self.facts, **facts}, self.values, self.problems)
+        return States(self.world, len(self), {**self.facts, **facts}, *self._columns)
 
     def facts_of(self, state: int) -> list[Term]:
         """One state's changing facts, as terms."""
@@ -117,6 +127,15 @@ class States:
         """Free the derived facts and the indexes. They are made again if a query needs them."""
         vars(self).pop("_tables", None)
 
+    @property
+    def _columns(self) -> tuple[Any, ...]:
+        """The fields that have a row for each state, in the constructor's order."""
+        return self.values, self.problems, self.mask, self.observations
+
     @cached_property
     def _tables(self) -> Tables:
         return Tables(len(self), self.facts)
+
+
+def _joined(columns: list[Any]) -> Any:
+    return None if any(column is None for column in columns) else np.concatenate(columns)

@@ -1,1 +1,1 @@
-"""Kinds of knowledge, ways to use them, and the methods that pair the two."""
+"""Transfer methods, a folder for each. `methods` is their table, and the rest is shared."""

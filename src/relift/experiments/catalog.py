@@ -1,0 +1,40 @@
+"""The kinds of saved agent and the sections of settings, by the names that users see."""
+
+from relift.core.agent import Standalone
+from relift.registry import Registry
+from relift.settings import Section
+
+AGENTS: Registry[type[Standalone]] = Registry(
+    "kind of agent",
+    {
+        "sarsa": "agents.sarsa.learner:Sarsa",
+        "rrl": "agents.rrl.learner:RrlTg",
+        "guided": "transfer.auto.guided:GuidedSarsa",
+        "follower": "transfer.auto.follower:Follower",
+        "mln": "transfer.mln.learner:MlnLearner",
+    },
+)
+
+SECTIONS: Registry[type[Section]] = Registry(
+    "section",
+    {
+        "sarsa": "agents.sarsa.learner:SarsaSettings",
+        "rrl": "agents.rrl.learner:RrlSettings",
+        "search": "induction.clauses.search:SearchSettings",
+        "tilde": "induction.trees.tilde:TildeSettings",
+        "mln": "transfer.mln.distillation:MlnSettings",
+        "mln_only": "transfer.mln.learner:MlnLearnerSettings",
+        "macro": "transfer.related.macro:MacroSettings",
+        "rule_set": "transfer.related.rule_set:RuleSetSettings",
+        "planning": "planning.settings:PlanningSettings",
+        "skill": "transfer.options.distillation:SkillSettings",
+        "value_function": "transfer.related.value_function:MappingSettings",
+        "demonstration": "transfer.mln.demonstration:DemonstrationSettings",
+        "advice": "transfer.related.advice:AdviceSettings",
+        "policy_reuse": "transfer.related.reuse:ReuseSettings",
+        "q_bonus": "transfer.related.bonus:BonusSettings",
+        "guidance": "transfer.related.guidance:GuidanceSettings",
+        "auto": "transfer.auto.method:AutoSettings",
+        "auto_rules": "transfer.auto.dagger:FaithfulSettings",
+    },
+)

@@ -1,0 +1,1 @@
+"""Other tools' files, and our learners on them: Aleph's, ACE's and Alchemy's."""

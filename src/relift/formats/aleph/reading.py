@@ -1,0 +1,274 @@
+"""Aleph's files: the background in `.b`, the positives in `.f`, and the negatives in `.n`.
+
+SWI-Prolog's Aleph pack has all three in one `.pl` file.
+"""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from relift.arrays import Bools
+from relift.errors import Location, ReliftError, located
+from relift.files import read_text
+from relift.formats.procedures import Procedure
+from relift.logic.modes import parse_key
+from relift.logic.operators import SHAPES, Operators
+from relift.logic.prolog.interpreter import Interpreter
+from relift.logic.reader import collection_paused, read_term, stream_clauses
+from relift.logic.terms import (
+    CONS,
+    Clause,
+    Key,
+    Struct,
+    Term,
+    conjuncts,
+    directive,
+    key_of,
+    key_text,
+    operands,
+    split_list,
+    variables,
+)
+from relift.logic.writer import term_text
+from relift.settings import MAX_NUMBER
+
+MAX_CONSULT_DEPTH = 50
+_HARMLESS = (
+    *("style_check", "set_prolog_flag", "discontiguous", "multifile", "encoding", "endif"),
+    *("aleph", "aleph_read_all", "begin_bg", "end_bg", "use_rendering"),
+)
+_IN_A_NOTEBOOK = read_term("if(current_predicate(use_rendering/1))")
+_SECTIONS = {"begin_in_pos": ".f", "begin_in_neg": ".n", "end_in_pos": "", "end_in_neg": ""}
+_UNUSED = {
+    ("prune", 1): "prune/1 does not prune the search",
+    ("refine", 2): "refine/2 does not steer the search",
+    ("false", 0): "the constraints false/0 are not checked",
+    ("-->", 2): "grammar rules are not read",
+}
+
+
+class Setting(NamedTuple):
+    value: Term
+    where: Location | None = None
+
+
+@dataclass(eq=False)
+class Problem:
+    """What a `.b` file and the files that it consults declare."""
+
+    where: Location
+    clauses: list[Clause] = field(default_factory=list)
+    sections: dict[str, list[Clause]] = field(default_factory=dict)
+    """The examples in a `.pl` file, by the suffix that a file of their own would have."""
+    dynamic: list[Key] = field(default_factory=list)
+    heads: list[Procedure] = field(default_factory=list)
+    bodies: list[Procedure] = field(default_factory=list)
+    determinations: list[tuple[Key, Key]] = field(default_factory=list)
+    settings: dict[str, Setting] = field(default_factory=dict)
+    operators: Operators = field(default_factory=Operators)
+    notes: dict[str, None] = field(default_factory=dict)
+    """What the files ask for that is not done."""
+    interpreter: Interpreter = field(init=False)
+    _examples: list[Clause] = field(default_factory=list, init=False)
+    """Those that have been read, so that a message can name the line of one."""
+
+    def note(self, cause: str, where: Location | None) -> None:
+        if (text := str(ReliftError(cause, where))) not in self.notes:
+            self.notes[text] = None
+            logging.getLogger("relift").warning(text)
+
+    @contextmanager
+    def at_work(self) -> Iterator[None]:
+        """Where the problem's terms are handled in bulk. Errors with no place name its file."""
+        with located(self.where), collection_paused():
+            try:
+                yield
+            except RecursionError:
+                cause = "a variable of a rule stands for a list of over about 400 items"
+                longest = max([*self.clauses, *self._examples], key=_longest_list, default=None)
+                advice = "take such lists apart in the background"
+                raise ReliftError(f"{cause}; {advice}", longest and longest.where) from None
+
+    def head(self, example: Term) -> Procedure:
+        """The head mode of an example's predicate."""
+        key = key_of(example)
+        heads = list({str(h): h for h in self.heads if key_of(h.goal) == key}.values())
+        if not heads:
+            raise ReliftError(
+                f"no modeh declares {key_text(key)}, the examples' predicate", self.where
+            )
+        for other in heads[1:]:
+            self.note(f"only the first modeh of {key_text(key)} is used", other.where)
+        return heads[0]
+
+    def procedures(self, target: Key) -> list[Procedure]:
+        """The body modes that the determinations allow for a target, in their order."""
+        allowed: dict[Key, list[Procedure]] = {b: [] for h, b in self.determinations if h == target}
+        for procedure in self.bodies:
+            if (key := key_of(procedure.goal)) not in allowed:
+                continue
+            if key == target:
+                cause = f"recursive rules are not learned, so {procedure} is left out"
+                self.note(cause, procedure.where)
+            elif not self.interpreter.knows(key):
+                cause = f"{key_text(key)} is not defined, so its mode is left out"
+                self.note(cause, procedure.where)
+            else:
+                allowed[key].append(procedure)
+        return [procedure for procedures in allowed.values() for procedure in procedures]
+
+    @collection_paused()
+    def examples(self, stem: Path | str) -> tuple[list[Term], Bools]:
+        """The positive atoms and then any negative ones, and whether each is positive."""
+        if str(stem).endswith(".pl"):
+            sections = (
+                self if Path(stem) == Path(self.where.file) else read_problem(stem)
+            ).sections
+            positives, negatives = sections.get(".f", []), sections.get(".n", [])
+        else:
+            positives, path = self.read(with_suffix(stem, ".f")), with_suffix(stem, ".n")
+            negatives = self.read(path) if os.path.lexists(path) else []
+        self._examples += [*positives, *negatives]
+        atoms = atoms_of([*positives, *negatives])
+        return atoms, np.arange(len(atoms)) < len(positives)
+
+    def read(self, path: Path) -> list[Clause]:
+        """A file of examples. Progol writes a negative one as `:- atom`."""
+        clauses = stream_clauses(read_text(path), str(path), self.operators)
+        if path.suffix == ".f":
+            return list(clauses)
+        return [c._replace(head=atom) if (atom := directive(c)) else c for c in clauses]
+
+
+def atoms_of(examples: Sequence[Clause]) -> list[Term]:
+    """The atoms of some examples, which must all be of one predicate."""
+    for clause in examples:
+        with located(clause.where):
+            if clause.body or directive(clause) or variables(clause.head):
+                raise ReliftError("an example must be a fact with no variables")
+            if key_of(clause.head) != (first := key_of(examples[0].head)):
+                raise ReliftError(f"the examples before this are of {key_text(first)}")
+    return [clause.head for clause in examples]
+
+
+def _longest_list(clause: Clause) -> int:
+    longest, pending = 0, [clause.head, *clause.body]
+    for term in pending:
+        items, end = split_list(term)
+        pending += [*items, *(end.args if isinstance(end, Struct) else ())]
+        longest = max(longest, len(items))
+    return longest
+
+
+def read_atoms(texts: Iterable[str]) -> list[Term]:
+    """The examples that an estimator is given as `X`."""
+    places = ((str(text), f"X[{index}]") for index, text in enumerate(np.ravel(list(texts))))
+    return atoms_of([Clause(read_term(text, name), (), Location(name)) for text, name in places])
+
+
+def with_suffix(stem: Path | str, suffix: str) -> Path:
+    """One of a stem's files. Any of the three may stand for the stem."""
+    name = str(stem)
+    return Path((name[:-2] if name.endswith((".b", ".f", ".n")) else name) + suffix)
+
+
+@collection_paused()
+def read_problem(stem: Path | str) -> Problem:
+    path = Path(stem) if str(stem).endswith(".pl") else with_suffix(stem, ".b")
+    problem = Problem(Location(str(path)))
+    Consulter(problem).consult(path, 0)
+    problem.interpreter = Interpreter(problem.clauses, problem.dynamic)
+    for key, predicate in problem.interpreter.predicates.items():
+        if not predicate.clauses:
+            continue
+        first, last = predicate.clauses[0].where, predicate.clauses[-1].where
+        if first and key in _UNUSED:
+            problem.note(_UNUSED[key], first)
+        elif first and last and first.file != last.file:
+            problem.note(f"{key_text(key)} is also defined in {first.file}; both are kept", last)
+    return problem
+
+
+class Consulter:
+    """Reads files into a problem, each at most once."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.consulted: set[Path] = set()
+        self._section = problem.clauses
+
+    def consult(self, path: Path, depth: int) -> None:
+        if depth > MAX_CONSULT_DEPTH:
+            raise ReliftError(f"files consult each other more than {MAX_CONSULT_DEPTH} deep")
+        text = read_text(path)
+        if path.resolve() in self.consulted:
+            return
+        self.consulted.add(path.resolve())
+        for clause in stream_clauses(text, str(path), self.problem.operators):
+            if (goals := directive(clause)) is None:
+                self._section.append(clause)
+                continue
+            with located(clause.where):
+                for goal in conjuncts(goals):
+                    for name in self.declare(goal, clause.where):
+                        self.consult(_find(path.parent, name), depth + 1)
+
+    def declare(self, goal: Term, where: Location | None) -> list[Term]:
+        """Take in a directive, and give the files that it consults. Nothing is run."""
+        problem = self.problem
+        match goal:
+            case Struct("modeh" | "modeb" | "mode" as kind, (recall, declared)):
+                if recall != "*" and not (isinstance(recall, int) and 0 < recall <= MAX_NUMBER):
+                    cause = f"a recall is * or a whole number from 1 to {MAX_NUMBER:,}"
+                    raise ReliftError(f"{cause}, not {term_text(recall)}")
+                procedure = Procedure.parse(
+                    declared, recall if isinstance(recall, int) else None, where
+                )
+                problem.heads += [procedure] if kind != "modeb" else []
+                problem.bodies += [procedure] if kind != "modeh" else []
+            case Struct("determination", (head, body)):
+                problem.determinations.append((parse_key(head), parse_key(body)))
+            case Struct("set" | "aleph_set", (str(name), value)):
+                problem.settings[name] = Setting(value, where)
+            case Struct("noset", (str(name),)):
+                problem.settings.pop(name, None)
+            case Struct("dynamic", (keys,)):
+                problem.dynamic += [parse_key(k) for part in conjuncts(keys) for k in _listed(part)]
+            case Struct("op", (int(priority), str(shape), names)) if shape in SHAPES:
+                for word in _listed(names):
+                    if not isinstance(word, str) or word in (",", "|") or not 0 < priority <= 1200:
+                        raise ReliftError(f"cannot declare {term_text(goal)}")
+                    problem.operators.declare(priority, shape, word)
+            case Struct("use_module" | "ensure_loaded", (Struct("library", _), *_)):
+                pass
+            case Struct("consult" | "reconsult" | "ensure_loaded" | "include", (names,)):
+                return _listed(names)
+            case Struct(name, _) if name == CONS:
+                return _listed(goal)
+            case str(name) if name in _SECTIONS:
+                suffix = _SECTIONS[name]
+                self._section = (
+                    problem.sections.setdefault(suffix, []) if suffix else problem.clauses
+                )
+            case _ if key_of(goal)[0] not in _HARMLESS and goal != _IN_A_NOTEBOOK:
+                problem.note(f"the directive {term_text(goal)} is not run", where)
+        return []
+
+
+def _listed(term: Term) -> list[Term]:
+    return split_list(term)[0] or [term]
+
+
+def _find(folder: Path, name: Term) -> Path:
+    parts = operands(name, "/")
+    if all(isinstance(part, str) and "\0" not in part for part in parts):
+        for suffix in (".pl", ""):
+            if os.path.isfile(path := folder / ("/".join(map(str, parts)) + suffix)):  # noqa: PTH113
+                return path
+    raise ReliftError(f"cannot find {term_text(name)} to consult in {folder.resolve()}")

@@ -1,0 +1,1 @@
+"""Each kind of knowledge: its file, and how it acts."""

@@ -1,0 +1,47 @@
+"""An MLN over which action is best. Exactly one of a state's legal actions is."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from relift.arrays import Bools, Floats
+from relift.errors import ReliftError
+from relift.knowledge.syntax import read_action, read_number, weighted_text
+from relift.knowledge.weighted import WeightedRules
+from relift.logic.terms import Clause, Struct
+
+GUIDE = """\
+A Markov Logic Network that says which action is best.
+
+  Weight : bestAction(Action) :- Conditions.
+
+An action scores the weights of its rules that hold, and the highest score is taken. A variable
+that is not in the action means "for some object". Change, add or delete any rule."""
+
+
+class PolicyRule(NamedTuple):
+    weight: float
+    clause: Clause
+    """Its head is the action."""
+
+    def __str__(self) -> str:
+        head = Struct("bestAction", (self.clause.head,))
+        return weighted_text(self.weight, head, self.clause.body)
+
+
+class MlnPolicy(WeightedRules[PolicyRule]):
+    kind = "mln_policy"
+    guide = GUIDE
+
+    @staticmethod
+    def read_rule(clause: Clause) -> PolicyRule:
+        match clause.head:
+            case Struct(":", (weight, Struct("bestAction", (action,)))):
+                rule = clause._replace(head=read_action(action))
+                return PolicyRule(read_number(weight, "a weight"), rule)
+        raise ReliftError("expected Weight : bestAction(Action) :- Conditions.")
+
+    @staticmethod
+    def combine(holds: Bools, weights: Floats) -> Floats:
+        """The log of the probability that each action is best, up to a constant for its state."""
+        return np.einsum("cr,r->c", holds, weights)

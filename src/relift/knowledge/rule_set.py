@@ -1,0 +1,50 @@
+"""Lifted rules for when each action is taken, each with a confidence."""
+
+from typing import NamedTuple
+
+from relift.arrays import Bools, Floats
+from relift.errors import ReliftError
+from relift.knowledge.syntax import read_action, split_confidence, weighted_text
+from relift.knowledge.weighted import WeightedRules
+from relift.logic.terms import Clause, Struct
+
+GUIDE = """\
+Rules for when each action is taken.
+
+  Confidence : take(Action) :- Conditions.
+
+The most confident rule that holds chooses the action, and the others break ties. Confidence runs
+from 0 to 1, and is 1 if you leave it out. A variable that is not in the action means
+"for some object"."""
+
+TIE_BREAK = 1e-6
+
+
+class TakeRule(NamedTuple):
+    confidence: float
+    clause: Clause
+    """Its head is the action."""
+
+    def __str__(self) -> str:
+        return weighted_text(self.confidence, Struct("take", (self.clause.head,)), self.clause.body)
+
+
+class RuleSet(WeightedRules[TakeRule]):
+    kind = "rule_set"
+    guide = GUIDE
+
+    @staticmethod
+    def read_rule(clause: Clause) -> TakeRule:
+        match split_confidence(clause.head):
+            case confidence, Struct("take", (action,)):
+                return TakeRule(confidence, clause._replace(head=read_action(action)))
+        raise ReliftError("expected Confidence : take(Action) :- Conditions.")
+
+    @staticmethod
+    def combine(holds: Bools, weights: Floats) -> Floats:
+        return support(holds * weights)
+
+
+def support(confidences: Floats) -> Floats:
+    """The highest of each row. The others break ties, which are common among many objects."""
+    return confidences.max(axis=1) + TIE_BREAK * confidences.mean(axis=1)

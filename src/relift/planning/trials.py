@@ -1,0 +1,89 @@
+"""Judging a top level by running it on the training problems."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from relift.arrays import Bools
+from relift.core.options.model import Option, OptionSet, Rule
+from relift.core.options.program import stretches
+from relift.core.options.runner import OptionRunner
+from relift.logic.states import States
+from relift.planning.runs import Runs
+from relift.tasks.pddl.task import PddlTask
+
+TOP_LEVEL = "allGoals"
+LONG_GAME = 100
+MIN_SAVING = 0.04
+"""The share of all steps that a change must save, if it solves nothing more."""
+
+
+class Score(NamedTuple):
+    failures: int
+    unmet_goals: float
+    steps: int
+    """In the games that were won."""
+
+    def beats(self, other: "Score") -> bool:
+        if self[:2] != other[:2]:
+            return self[:2] < other[:2]
+        return self.steps < other.steps * (1 - MIN_SAVING)
+
+
+class Record(NamedTuple):
+    """What happened in some games."""
+
+    score: Score
+    won: Bools
+    ends: States
+    visited: States
+    used: set[Rule]
+    """The rules of the top level that fired."""
+
+
+class Trials:
+    """Plays top levels over some skills. Each rule is compiled once, when it is first played."""
+
+    def __init__(self, task: PddlTask, skills: OptionSet) -> None:
+        self.effort = 0.0
+        """How many trials have been scored, where a long one counts for more."""
+        self._task = task
+        options = OptionSet((Option(TOP_LEVEL), *skills.options), skills.background)
+        self._runner = OptionRunner(task, options, is_trial=True)
+        self._compiled = cache(self._runner.programs[0].compile)
+
+    def score(self, rules: Sequence[Rule], starts: States) -> Score:
+        runs = self._start(rules, starts).finish()
+        self.effort += max(1, runs.steps.max() / LONG_GAME)
+        return self._judge(runs, runs.ends)[0]
+
+    def watch(self, rules: Sequence[Rule], starts: States) -> Record:
+        runs, visited, used = self._start(rules, starts), [starts], {}
+        for leg in runs:
+            visited.append(leg.states)
+            fired = (self._runner.stacks[game][0].rule for game in leg.games.tolist())
+            used.update({id(compiled): compiled.rule for compiled in fired if compiled})
+        ends = runs.ends
+        return Record(*self._judge(runs, ends), ends, States.concatenate(visited), {*used.values()})
+
+    def _start(self, rules: Sequence[Rule], starts: States) -> Runs:
+        """Every trial draws the same random numbers, so that only its rules set it apart."""
+        self._runner.programs[0].stretches = stretches(list(map(self._compiled, rules)))
+        calls = [(0, ())] * len(starts)
+        return Runs(self._task, self._runner, starts, calls, np.random.default_rng(0))
+
+    def _judge(self, runs: Runs, ends: States) -> tuple[Score, Bools]:
+        won, unmet = self._task.simulator.at_goal(ends), self._task.simulator.unmet_goals(ends)
+        return Score(int(np.sum(~won)), float(unmet.sum()), int(runs.steps[won].sum())), won
+
+
+def shuffled_starts(task: PddlTask, games: int, rng: np.random.Generator) -> States:
+    """Each problem's start, with its facts in several orders, so that no luck with ties counts."""
+    size = len(task.problems)
+    starts = task.simulator.starts.take(np.arange(size * -(-games // size)) % size)
+    facts = sorted(starts.facts.items())
+    return starts.with_facts(
+        {key: rows[np.argsort(rows[:, 0] + rng.random(len(rows)) / 2)] for key, rows in facts}
+    )

@@ -1,1 +1,0 @@
-"""Ways to learn each kind of knowledge from a source."""

@@ -1,1 +1,0 @@
-"""Kinds of knowledge: how each is read, written and acted on."""

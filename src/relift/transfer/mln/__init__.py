@@ -1,0 +1,1 @@
+"""The MLN paper's transfer: from a Q-function to an MLN, and from that to a target agent."""

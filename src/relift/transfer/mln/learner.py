@@ -1,0 +1,152 @@
+"""SARSA(lambda) with an MLN as its Q-function, which the MLN paper leaves as future work.
+
+Each batch moves the weights. Now and then, the bins and rules are learned afresh from the target's
+own examples. A bin is worth its mean, since stored examples would fall behind the weights.
+"""
+
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from pydantic import Field
+
+from relift.agents.experience import Experience
+from relift.agents.exploration import EpsilonGreedy, best_values
+from relift.arrays import Floats
+from relift.core.actions import Choices
+from relift.core.agent import Standalone
+from relift.core.listed import ListedTask
+from relift.core.play import Episodes
+from relift.core.policy import Policy
+from relift.core.source import Examples, Teacher
+from relift.core.task import Task
+from relift.errors import ReliftError
+from relift.induction.clauses.search import SearchSettings
+from relift.knowledge.action_models import Bin, CompiledModel, MlnValues
+from relift.knowledge.base import Knowledge
+from relift.knowledge.cases import cases_of, matching, overlap
+from relift.knowledge.catalog import load_knowledge
+from relift.knowledge.mln_q import MlnQ
+from relift.knowledge.weighted import WeightedPolicy
+from relift.logic.states import States
+from relift.mln.inference import Blocks
+from relift.mln.weights import learn_weights
+from relift.settings import Section, Settings
+from relift.transfer.mln.distillation import TOLERANCE, MlnSettings, action_models
+
+FILE = "mln.pl"
+OPTIMISM_HALF_LIFE = 500
+FEWEST_EXAMPLES = 100
+"""An action keeps its old rules until it has this many examples."""
+
+
+class MlnLearnerSettings(Section):
+    trace: float = Field(0.7, ge=0, le=1)
+    """Lambda."""
+    exploration: float = Field(0.025, ge=0, le=1)
+    """The share of random actions."""
+    step: float = Field(0.3, ge=1e-3, le=1e3)
+    """The standard deviation of each batch's prior, whose mean is the present weights."""
+    revise_every: int = Field(400, ge=1)
+    """The episodes between searches for new bins and rules."""
+
+
+class MlnLearner(Standalone):
+    kind = "mln"
+    task: ListedTask
+
+    def __init__(
+        self, task: Task, knowledge: Knowledge, settings: Settings, rng: np.random.Generator
+    ) -> None:
+        if not isinstance(knowledge, MlnQ):
+            raise ReliftError(f"mln-only needs mln_q knowledge, but this is {knowledge.kind}")
+        if not isinstance(task, ListedTask):
+            raise ReliftError(f"mln-only needs a fixed list of actions, and {task.name} has none")
+        self.task, self.rng, self.episodes = task, rng, 0
+        self._own, self._search = settings[MlnLearnerSettings], settings[SearchSettings]
+        self._mln = settings[MlnSettings].model_copy(update={"bin_value": "mean"})
+        plain = [
+            model._replace(bins={level: Bin(one.rules) for level, one in model.bins.items()})
+            for model in knowledge.models
+        ]
+        self._q = MlnValues.of(task, plain)
+        self._kept: Experience | None = None
+        self._targets = np.empty(0)
+
+    def policy(self) -> Policy:
+        return WeightedPolicy(self.task, self._q, self._q.fired)
+
+    def explorer(self) -> Policy:
+        optimism = self._mln.optimism * 0.5 ** (self.episodes / OPTIMISM_HALF_LIFE)
+        values = partial(self._values, optimism=optimism)
+        return EpsilonGreedy(self.task, values, self._own.exploration)
+
+    def absorb(self, episodes: Episodes) -> None:
+        before, self.episodes = self.episodes, self.episodes + len(episodes)
+        new = Experience.of(self.task, episodes, self.episodes)
+        ahead = best_values(self._values(new.next_states), self.task.mask(new.next_states))
+        targets = new.targets(ahead, self._own.trace)
+        joined = self._kept + new if self._kept else new
+        places = joined.thinned(self._mln.examples, self.rng)
+        self._kept, self._targets = joined.take(places), np.append(self._targets, targets)[places]
+        if before // self._own.revise_every < self.episodes // self._own.revise_every:
+            self._q = MlnValues(self._revised(self._examples(self._kept, self._targets)))
+        else:
+            examples = self._examples(new, targets)
+            self._q = MlnValues([self._reweighted(part, examples) for part in self._q.parts])
+
+    def teacher(self, progress: float = 1.0) -> Teacher:
+        return Teacher(self.task, self.policy(), self._q)
+
+    def save(self, folder: Path) -> None:
+        MlnQ(tuple(part.model for part in self._q.parts)).save(folder / FILE, overwrite=True)
+
+    @classmethod
+    def load(cls, folder: Path, task: Task) -> Self:
+        return cls(task, load_knowledge(folder / FILE), Settings(), np.random.default_rng(0))
+
+    def _values(self, states: States, optimism: float = 0.0) -> Floats:
+        mask = self.task.mask(states)
+        values = np.zeros(mask.shape)
+        values[mask] = self._q(states, self.task.legal(states), optimism)
+        return values
+
+    def _examples(self, steps: Experience, targets: Floats) -> Examples:
+        choices = Choices(np.arange(len(steps)), self.task.action_rows[steps.actions])
+        return Examples(steps.states, choices, targets)
+
+    def _reweighted(self, part: CompiledModel, examples: Examples) -> CompiledModel:
+        """Each example is labelled with the bin whose level is nearest to its value."""
+        from scipy.sparse import csr_array
+
+        states, choices, values = examples
+        places, rules = matching(part.model.action, choices), part.model.rules
+        if not len(places) or not rules:
+            return part
+        levels = np.array(list(part.model.bins))
+        spans = np.column_stack([rule.span.holds(levels) for rule in rules])
+        holds = part.rules.table(states, choices.rows(places))[:, None] & spans
+        true = np.eye(len(levels))[abs(values[places, None] - levels).argmin(axis=1)]
+        fit = learn_weights(
+            csr_array(holds.reshape(-1, len(rules))).astype(np.float64),
+            Blocks(places.repeat(len(levels))),
+            true.ravel(),
+            self._own.step,
+            np.array([rule.weight for rule in rules]),
+            TOLERANCE,
+        )
+        return part.reweighted(fit.weights.round(3).tolist())
+
+    def _revised(self, examples: Examples) -> list[CompiledModel]:
+        states, choices, values = examples
+        ready = np.zeros(len(values), np.bool_)
+        for case in cases_of(self.task, choices):
+            places = case.select(choices)[0]
+            ready[places] = len(places) >= FEWEST_EXAMPLES
+        if not ready.any():
+            return self._q.parts
+        examples = Examples(states, choices.rows(ready), values[ready])
+        new = action_models(self.task, examples, self._mln, self._search, self.rng)
+        old = [p for p in self._q.parts if not any(overlap(p.model.action, m.action) for m in new)]
+        return old + [CompiledModel.of(self.task, model) for model in new]

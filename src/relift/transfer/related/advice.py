@@ -1,0 +1,39 @@
+"""Advice (Torrey et al. 2006): the knowledge puts soft constraints on the learner's regression."""
+
+import numpy as np
+from pydantic import Field
+
+from relift.agents.sarsa.learner import SarsaSettings
+from relift.core.listed import with_features
+from relift.core.play import Episodes
+from relift.core.policy import Greedy
+from relift.core.task import Task
+from relift.knowledge.base import Knowledge
+from relift.settings import Settings
+from relift.transfer.adviser import Adviser
+from relift.transfer.constraints import ConstrainedSarsa, ConstraintSettings
+
+
+class AdviceSettings(ConstraintSettings):
+    """How firmly the advice constrains the regression, and for how long."""
+
+    half_life: float = Field(25, gt=0)
+    """The episodes after which its weight has halved."""
+
+
+class AdvisedSarsa(ConstrainedSarsa):
+    def __init__(
+        self, task: Task, knowledge: Knowledge, settings: Settings, rng: np.random.Generator
+    ) -> None:
+        task = with_features(task, "the regression that advice constrains")
+        super().__init__(task, settings[SarsaSettings], settings[AdviceSettings], rng)
+        self.adviser = Adviser(task, knowledge)
+
+    def explorer(self) -> Greedy:
+        """Before there are data, nothing contradicts the advice."""
+        return super().explorer() if self.episodes else Greedy(self.task, self.adviser.q)
+
+    def absorb(self, episodes: Episodes) -> None:
+        if self.weight:
+            self.advise(episodes, self.adviser)
+        super().absorb(episodes)

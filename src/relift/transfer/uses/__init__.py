@@ -1,1 +1,0 @@
-"""Ways for an agent to employ knowledge while it learns."""
