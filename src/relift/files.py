@@ -3,12 +3,20 @@
 import io
 import os
 import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
+from typing import BinaryIO
 
 from relift.errors import Location, ReliftError
 
 MAX_FILE_BYTES = 256 * 2**20
+
+Content = str | bytes | Iterable[bytes] | Callable[[BinaryIO], object]
+"""What a file is to hold: whole, in pieces, or as a function that writes it."""
+
+_OUTPUTS: ContextVar[tuple[Path, ...]] = ContextVar("outputs", default=())
 
 
 def as_path(given: object) -> Path:
@@ -20,6 +28,7 @@ def as_path(given: object) -> Path:
 
 def read_text(path: Path | str) -> str:
     """The text of a UTF-8 file, without a byte-order mark and with `\\n` for every line end."""
+    refuse_if_output(path)
     try:
         text = io.TextIOWrapper(_limited_bytes(path), encoding="utf-8-sig").read()
     except UnicodeDecodeError as error:
@@ -58,24 +67,61 @@ def refuse_to_overwrite(path: Path | str, overwrite: bool) -> None:
         raise ReliftError(cause, Location(str(path)))
 
 
+@contextmanager
+def outputs(*paths: Path | str | None, overwrite: bool) -> Iterator[None]:
+    """Around the work that makes these files. It stops as soon as it reads one as an input."""
+    named = [as_path(path) for path in paths if path is not None]
+    for path in named:
+        refuse_to_overwrite(path, overwrite)
+    before = _OUTPUTS.set((*_OUTPUTS.get(), *filter(Path.exists, named)))
+    try:
+        yield
+    finally:
+        _OUTPUTS.reset(before)
+
+
+def refuse_if_output(path: Path | str) -> None:
+    """Call this for each input. Another spelling of a name, or a link, is the same file."""
+    if any(as_path(path).exists() and output.samefile(path) for output in _OUTPUTS.get()):
+        cause = "this is an input, and would be replaced by the result; choose another name"
+        raise ReliftError(cause, Location(str(path)))
+
+
 def refuse_newer_format(number: int, newest: int, where: Location | None = None) -> None:
     if number > newest:
         cause = f"this file has format {number}, and this Relift reads up to {newest}"
         raise ReliftError(f"{cause}; upgrade Relift to open it", where)
 
 
-def write_atomically(path: Path | str, content: str | bytes | Iterable[bytes]) -> None:
+def write_atomically(path: Path | str, content: Content) -> None:
     """Write a whole file or leave the old one as it was. Missing folders are made."""
-    path = Path(path)
-    pieces = content.encode() if isinstance(content, str) else content
+    with partial_file(Path(path), content) as partial, writing(path):
+        partial.replace(path)
+
+
+@contextmanager
+def partial_file(path: Path, content: Content) -> Iterator[Path]:
+    """A hidden file beside `path` that has the content. It goes unless the block moves it."""
     partial = path.parent / f".{uuid.uuid4().hex}.partial"
-    try:
+    with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with partial.open("wb") as file:
+    try:
+        with writing(path), partial.open("wb") as file:
+            if callable(content):
+                content(file)
+            else:
+                pieces = content.encode() if isinstance(content, str) else content
                 file.writelines([pieces] if isinstance(pieces, bytes) else pieces)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        yield partial
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+
+
+@contextmanager
+def writing(path: Path | str) -> Iterator[None]:
+    """A failure in the block, such as a full disk, gets a message that names the file."""
+    try:
+        yield
     except OSError as error:
         raise ReliftError(f"cannot write it: {error.strerror}", Location(str(path))) from None

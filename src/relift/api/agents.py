@@ -17,7 +17,8 @@ from relift.experiments.progress import progress
 from relift.experiments.records import MAX_EPISODES, Files
 from relift.experiments.specification import Specification
 from relift.experiments.training import Training, load_agent, read_training
-from relift.files import as_path, refuse_to_overwrite
+from relift.experiments.training_folder import check_training_folder, replace_training
+from relift.files import as_path, outputs
 from relift.interop.recorded import RecordedSource
 from relift.knowledge.base import Knowledge
 from relift.knowledge.catalog import GivenKnowledge, as_knowledge
@@ -58,17 +59,17 @@ def train(
         _learn(training, episodes)
         return training
     with store.claimed(folder := as_path(out)):
-        store.check_training_folder(folder, overwrite)
+        check_training_folder(folder, overwrite)
         try:
             _learn(training, episodes)
             files = _files(training, replay=True)
         except BaseException:
             if training.has_curve:
-                store.replace_training(folder, _files(training, replay=False), METHODS)
+                replace_training(folder, _files(training, replay=False), METHODS)
                 kept = counted(training.episodes, "episode")
                 logging.getLogger("relift").warning("Kept %s in %s", kept, folder)
             raise
-        store.replace_training(folder, files, METHODS)
+        replace_training(folder, files, METHODS)
     return training
 
 
@@ -87,16 +88,15 @@ def distill(
     A folder names its task. `task` is needed where that is neither built in nor a module of the
     current folder, and for a CSV file.
     """
-    if out is not None:
-        refuse_to_overwrite(out, overwrite)
-    distil = distiller(method)
-    chosen = RecordedSettings(Specification(settings or {}).sections(alone=True))
-    if isinstance(source, Training):
-        source = source.agent
-    elif isinstance(source, str | Path):
-        source = _load_source(Path(source), task)
-    elif not isinstance(source, Source):
-        raise not_a_source(source)
+    with outputs(out, overwrite=overwrite):
+        distil = distiller(method)
+        chosen = RecordedSettings(Specification(settings or {}).sections(alone=True))
+        if isinstance(source, Training):
+            source = source.agent
+        elif isinstance(source, str | Path):
+            source = _load_source(Path(source), task)
+        elif not isinstance(source, Source):
+            raise not_a_source(source)
     with one_thread():
         knowledge = distil(source, chosen, random_stream(seed, "distil"))
     if out is not None:

@@ -9,7 +9,7 @@ from relift.core.options.comments import read_comments
 from relift.core.options.model import OptionSet
 from relift.errors import Location, ReliftError, located
 from relift.experiments.context import RecordedSettings, random_stream
-from relift.files import read_text, refuse_to_overwrite
+from relift.files import outputs, read_text
 from relift.knowledge.catalog import GivenKnowledge, as_knowledge
 from relift.knowledge.options import Options
 from relift.planning.solve import Plan, find_plan
@@ -33,16 +33,18 @@ def skills(
     from relift.planning.revision import revise_skills
     from relift.planning.settings import PlanningSettings
 
-    if out is not None:
-        refuse_to_overwrite(out, overwrite)
-    chosen = RecordedSettings(Specification(settings or {}).sections(alone=True))[PlanningSettings]
-    task = PddlTask.load(domain, [problems] if isinstance(problems, str | Path) else problems)
+    with outputs(out, overwrite=overwrite):
+        chosen = RecordedSettings(Specification(settings or {}).sections(alone=True))[
+            PlanningSettings
+        ]
+        task = PddlTask.load(domain, [problems] if isinstance(problems, str | Path) else problems)
+        earlier = None if from_ is None else _with_comments(from_)
     rng = random_stream(seed, "skills")
     with located(Location(str(domain))):
-        if from_ is None:
+        if earlier is None:
             knowledge = Options(learn_skills(task, chosen, rng))
         else:
-            knowledge = Options(revise_skills(task, _with_comments(from_), chosen, rng))
+            knowledge = Options(revise_skills(task, earlier, chosen, rng))
     if out is not None:
         knowledge.save(out, overwrite)
     return knowledge

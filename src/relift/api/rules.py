@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from relift.errors import ReliftError, check_range, counted
-from relift.files import refuse_to_overwrite, write_atomically
+from relift.files import outputs, write_atomically
 from relift.formats.aleph.learner import TheoryLearner, coverage
 from relift.formats.aleph.reading import read_problem
 from relift.formats.aleph.validation import (
@@ -83,16 +83,15 @@ def rules(
     check_range("seed", seed, 0)
     if out and curve and Path(out).resolve() == Path(curve).resolve():
         raise ReliftError("the rules and the curve need a file each")
-    for path in filter(None, (out, curve)):
-        refuse_to_overwrite(path, overwrite)
-    problem = read_problem(stem)
-    atoms, labels = problem.examples(train or stem)
-    test_atoms, test_labels = problem.examples(test) if test else ([], labels[:0])
-    fold_of = None
-    if isinstance(folds, int):
-        fold_of = stratified_folds(labels, folds, seed)
-    elif folds:
-        fold_of = read_folds(problem, Path(folds), atoms)
+    with outputs(out, curve, overwrite=overwrite):
+        problem = read_problem(stem)
+        atoms, labels = problem.examples(train or stem)
+        test_atoms, test_labels = problem.examples(test) if test else ([], labels[:0])
+        fold_of = None
+        if isinstance(folds, int):
+            fold_of = stratified_folds(labels, folds, seed)
+        elif folds:
+            fold_of = read_folds(problem, Path(folds), atoms)
     with problem.at_work():
         learner = TheoryLearner(problem, atoms, labels, settings or {})
         clauses = learner.theory(np.ones(len(atoms), np.bool_), seed)

@@ -8,7 +8,7 @@ import numpy as np
 
 from relift.arrays import Bools, Floats
 from relift.errors import check_range, counted
-from relift.files import refuse_to_overwrite, write_atomically
+from relift.files import outputs, write_atomically
 from relift.formats.ace.learner import FittedTree, compile_examples
 from relift.formats.ace.problem import TreeProblem
 from relift.formats.ace.reading import read_tree_problem
@@ -61,9 +61,8 @@ def tree(
     `settings` replace the file's, by ACE's names. `seed` deals the examples into `folds`.
     """
     check_range("seed", seed, 0)
-    if out:
-        refuse_to_overwrite(out, overwrite)
-    problem = read_tree_problem(stem, settings or {})
+    with outputs(out, overwrite=overwrite):
+        problem = read_tree_problem(stem, settings or {})
     with problem.files.at_work():
         learned = _learn(problem, folds, seed)
     if out:

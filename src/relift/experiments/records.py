@@ -118,6 +118,8 @@ class Run(Record):
     """All that were played to make the knowledge."""
     played: Count
     """The episodes played in this task, without the tests."""
+    planned: Count | None = None
+    """If `train` was cut short, the episodes that it had been asked for."""
     notes: list[str]
     rules: list[str]
     replays: dict[str, Replay]

@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 
 from relift.errors import Location, ReliftError
 from relift.experiments.records import Files, Fixed, Manifest, Record, Run
-from relift.files import refuse_to_overwrite, write_atomically
+from relift.files import write_atomically
 
 BASELINE = "scratch"
 """The method that trains the sources, and that the others are measured against."""
@@ -65,31 +65,6 @@ def write_folder(folder: Path, files: Files) -> None:
     """Make a folder whole, or not at all."""
     with _staged(files, folder.parent, meant_for=folder) as partial:
         partial.rename(folder)
-
-
-def check_training_folder(folder: Path, overwrite: bool) -> None:
-    """Stop before any training if its results would replace others."""
-    if (folder / MANIFEST).exists():
-        cause = "this folder holds an experiment; choose another with --out"
-        raise ReliftError(cause, Location(str(folder)))
-    if (folder / AGENT).exists() and not (folder / RUN).exists():
-        cause = f"this folder holds {AGENT} but no training; choose another with --out"
-        raise ReliftError(cause, Location(str(folder)))
-    for name in TRAINING_FILES:
-        refuse_to_overwrite(folder / name, overwrite)
-
-
-def replace_training(folder: Path, files: Files, methods: Iterable[str]) -> None:
-    """What any of `methods` left in the folder goes, once all the new files are on the disk."""
-    with _staged(files, folder, meant_for=folder) as partial:
-        shutil.rmtree(folder / AGENT, ignore_errors=True)
-        for name in (PLOT, REPORT, *map(knowledge_file, methods)):
-            (folder / name).unlink(missing_ok=True)
-        with suppress(OSError):  # A user's own files in it stay.
-            (folder / KNOWLEDGE).rmdir()
-        for name in files:
-            (folder / name).parent.mkdir(exist_ok=True)
-            (partial / name).replace(folder / name)
 
 
 def knowledge_file(name: str) -> str:

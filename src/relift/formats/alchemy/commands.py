@@ -6,7 +6,7 @@ from itertools import compress, product
 from pathlib import Path
 
 from relift.errors import Location, ReliftError, did_you_mean, located
-from relift.files import refuse_to_overwrite, write_atomically
+from relift.files import outputs, write_atomically
 from relift.formats.alchemy.database import Database, read_database
 from relift.formats.alchemy.fitting import Learned, fit, probabilities
 from relift.formats.alchemy.formulas import Model, atoms
@@ -33,9 +33,8 @@ def learn(
 
     A weight that the file already gives is the mean of that formula's prior.
     """
-    if out:
-        refuse_to_overwrite(out, overwrite)
-    network = _ground(model, evidence, query)
+    with outputs(out, overwrite=overwrite):
+        network = _ground(model, evidence, query)
     if not network.statements:
         raise ReliftError("this model has no formula to learn a weight for", Location(str(model)))
     if not network.true.any():
@@ -55,9 +54,8 @@ def infer(
     overwrite: bool = False,
 ) -> dict[str, float]:
     """The exact probability of each atom of `query` whose truth the `.db` files do not state."""
-    if out:
-        refuse_to_overwrite(out, overwrite)
-    network = _ground(model, evidence, query)
+    with outputs(out, overwrite=overwrite):
+        network = _ground(model, evidence, query)
     chances, unknown = probabilities(network), ~(network.true | network.false)
     found: dict[str, float] = {}
     for name, predicate in network.predicates.items():
