@@ -57,7 +57,9 @@ class DoorGames(Games):
         self.waits[games] += waits
         over = ~waits | (self.waits[games] == self.task.patience)
         rewards = won * self.task.prize - self.task.fee
-        return Outcome(rewards, np.ones(len(games), np.int64), over, np.zeros(len(games), bool))
+        return Outcome(
+            rewards, np.ones(len(games), np.int64), over, *np.zeros((2, len(games)), bool)
+        )
 
 
 def train(agent, episodes):

@@ -40,7 +40,8 @@ class Walks(Games):
     def step(self, games, actions):
         lengths = self.lengths[self.task.action_indices(actions)]
         self.left[games] -= lengths
-        return Outcome(lengths * 1.0, lengths + 1, self.left[games] == 0, lengths == 0)
+        over = self.left[games] == 0
+        return Outcome(lengths * 1.0, lengths + 1, over, lengths == 0, over)
 
 
 def test_the_record_links_each_transition_to_the_state_it_led_to():

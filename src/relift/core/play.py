@@ -28,6 +28,7 @@ class Episodes:
     durations: Ints
     terminated: Bools
     truncated: Bools
+    succeeded: Bools
     calls: Calls | None = None
     """If the player chose among options. It serves the learner that played, and is not saved."""
 
@@ -122,10 +123,10 @@ def _play_batch(task: Task, policy: Policy, seeds: Ints, rng: np.random.Generato
 
     columns = [np.concatenate(column) for column in zip(*steps, strict=True)]
     before = np.argsort(columns[0], kind="stable")
-    episode, actions, rewards, durations, terminated, truncated = (c[before] for c in columns)
+    episode, actions, *results = (column[before] for column in columns)
+    outcome = Outcome._make(results)
     after = np.roll(before, -1)
-    after[terminated | truncated] = len(before) + everyone
+    after[outcome.terminated | outcome.truncated] = len(before) + everyone
     states = States.concatenate([*visited, games.states(everyone)])
-    scores = games.scores(np.bincount(episode, rewards, len(seeds)).astype(np.float64))
-    outcomes = rewards, durations, terminated, truncated
-    return Episodes(states, scores, episode, before, after, actions, *outcomes, policy.calls())
+    scores = games.scores(np.bincount(episode, outcome.rewards, len(seeds)).astype(np.float64))
+    return Episodes(states, scores, episode, before, after, actions, *outcome, policy.calls())

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from relift.arrays import Bools, Floats, Ints
 from relift.core.actions import ActionCodec, Choices
 from relift.logic.names import placeholders
-from relift.logic.query import Query
+from relift.logic.query import Pack, Query
 from relift.logic.states import States
 from relift.logic.terms import Clause, Term, make
-from relift.logic.vocabulary import Vocabulary, precondition
+from relift.logic.vocabulary import GOAL_PREFIX, Vocabulary, precondition
 
 _LEGAL = "legal action"
 
@@ -29,6 +29,8 @@ class Outcome(NamedTuple):
     terminated: Bools
     truncated: Bools
     """The game was cut short, so its last state still has a future."""
+    succeeded: Bools
+    """The game terminated by reaching its goal, and not in a dead end or a loss."""
 
 
 class TestSchedule(NamedTuple):
@@ -94,6 +96,22 @@ class Task(ABC):
         """Every legal action in each state."""
         found = self._legal_rows.solutions(states)
         return Choices(found.states, found.values)
+
+    def at_goal(self, states: States) -> Bools:
+        """Whether each `goal_p(X)` of a state has its `p(X)`. Without goal predicates, never."""
+        if not self.vocabulary.goal_predicates:
+            return np.zeros(len(states), np.bool_)
+        return ~np.any(self._unmet_goals.table(states), axis=1)
+
+    @cached_property
+    def _unmet_goals(self) -> Pack:
+        """A `goal_p` for which the task has no `p` cannot be checked, and is left out."""
+        background, bodies = self.vocabulary.background, []
+        for name, arity in self.vocabulary.goal_predicates:
+            wanted, args = name.removeprefix(GOAL_PREFIX), placeholders(arity)
+            if (wanted, arity) in background.predicates:
+                bodies.append([make(name, *args), make("\\+", make(wanted, *args))])
+        return Pack(background, bodies)
 
     @cached_property
     def _legal_rows(self) -> Query:

@@ -91,6 +91,9 @@ class _Reader:
         last = ends[steps] | ~acts[following]
         cut = rows.truncated[steps] | rows.truncated[following]
         episode, rewards = rows.episode[steps], rows.reward[steps]
+        # Without its final state, an ending is a success if it pays, or if every step is a cost.
+        paid = ((rewards > 0) | (rewards < 0).all()) & bool(self._task.vocabulary.goal_predicates)
+        at_goal = np.where(ends[steps], paid, self._task.at_goal(states)[order[following]])
         return Episodes(
             states,
             np.bincount(episode, rewards).astype(np.float64),
@@ -102,6 +105,7 @@ class _Reader:
             np.ones(len(steps), np.int64),
             terminated=last & ~cut,
             truncated=last & cut,
+            succeeded=last & ~cut & at_goal,
         )
 
     def _read(self) -> tuple[_Rows, States]:

@@ -75,7 +75,9 @@ def episodes_tree(episodes: Episodes) -> Tree:
 
 
 def episodes_from(tree: Tree, world: World) -> Episodes:
-    return Episodes(**{**tree, "states": states_from(tree["states"], world)})
+    """Format 1 has no `succeeded`. There, a success is an ending with a positive reward."""
+    older = {"succeeded": tree["terminated"] & (tree["rewards"] > 0)}
+    return Episodes(**{**older, **tree, "states": states_from(tree["states"], world)})
 
 
 def _leaves(tree: Tree, prefix: str) -> Iterator[tuple[str, Any]]:

@@ -98,7 +98,7 @@ class _BlocksGames(Games):
         # A test ends at its first move that is not optimal, and is never failed by a slip.
         over = aimed >= before if self._test else worlds.steps_left[games] == 0
         durations = np.ones(len(games), np.int64)
-        return Outcome(solved.astype(np.float64), durations, solved, over & ~solved)
+        return Outcome(solved.astype(np.float64), durations, solved, over & ~solved, solved)
 
     def render(self, game: int) -> NDArray[np.uint8]:
         return picture(self._worlds, game)

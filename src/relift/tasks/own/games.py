@@ -70,8 +70,8 @@ class OwnGames(Games):
         for game, action in zip(games.tolist(), numbers.tolist(), strict=True):
             observation, reward, ended, cut, info = five_results(self._envs[game].step(action))
             self._see(game, observation, info, ended or cut)
-            results += (reward, ended, cut)
-        rewards, ended, cut = np.array(results, np.float64).reshape(-1, 3).T
+            results += (reward, ended, cut, float(info.get("is_success", np.nan)))
+        rewards, ended, cut, success = np.array(results, np.float64).reshape(-1, 4).T
         self._steps[games] += 1
         terminated, truncated = ended != 0, cut != 0
         if task.max_steps:
@@ -79,7 +79,11 @@ class OwnGames(Games):
         elif (self._steps[games][~(terminated | truncated)] >= ENDLESS).any():
             cause = f"an episode has not ended after {ENDLESS:,} steps, and may never end"
             raise ReliftError(f"{cause}; give make_task `max_steps` to cut episodes short")
-        return Outcome(rewards, np.ones(len(games), np.int64), terminated, truncated & ~terminated)
+        succeeded, unstated = terminated & (success > 0), terminated & np.isnan(success)
+        if unstated.any() and task.vocabulary.goal_predicates:
+            succeeded[unstated] = task.at_goal(self.states(games[unstated]))
+        durations = np.ones(len(games), np.int64)
+        return Outcome(rewards, durations, terminated, truncated & ~terminated, succeeded)
 
     def render(self, game: int) -> NDArray[np.uint8] | None:
         env = self._envs[game]

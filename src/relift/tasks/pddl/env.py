@@ -72,7 +72,7 @@ class PddlEnv(gymnasium.Env[Flags, int]):
     def step(self, action: int) -> tuple[Flags, float, bool, bool, dict[str, Any]]:
         if not self.action_space.contains(action):
             raise ReliftError(f"an action is a number below {len(self.actions)}, not {action!r}")
-        rewards, _, terminated, truncated = self._games.step(
+        rewards, _, terminated, truncated, _ = self._games.step(
             _ONLY_GAME, self._action_rows[[action]]
         )
         observation, info = self._observe()

@@ -99,7 +99,8 @@ class PddlGames(Games):
         solved = simulator.at_goal(after)
         ended = solved | ~simulator.can_act(after)
         cut_short = ~ended & (self._steps_left[games] <= 0)
-        return Outcome(solved.astype(np.float64), np.ones(len(games), np.int64), ended, cut_short)
+        durations = np.ones(len(games), np.int64)
+        return Outcome(solved.astype(np.float64), durations, ended, cut_short, solved)
 
 
 def _problem_files(path: Path, domain: Path) -> list[Path]:

@@ -12,6 +12,8 @@ from relift.tasks.soccer.referee import earned, judge
 from relift.tasks.soccer.state import (
     BALL,
     BALL_SIZE,
+    CROSSED,
+    GOAL,
     KEEPAWAY,
     PLAY_ON,
     TIME_UP,
@@ -61,8 +63,9 @@ def advance(
     durations: Ints,
     terminated: Bools,
     truncated: Bools,
+    succeeded: Bools,
 ) -> bool:
-    """Take an action in each of some games. The last four arrays have a place for each of them.
+    """Take an action in each of some games. The last five arrays have a place for each of them.
 
     If a game is over or an action does not exist, nothing happens and the result is False.
     """
@@ -87,4 +90,5 @@ def advance(
         rewards[place], durations[place] = earned(match, row) - before, match.cycle - match.began
         truncated[place] = match.game == KEEPAWAY and match.call == TIME_UP
         terminated[place] = match.call != PLAY_ON and not truncated[place]
+        succeeded[place] = match.call in (GOAL, CROSSED)
     return True

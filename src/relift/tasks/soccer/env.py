@@ -99,7 +99,7 @@ class SoccerVectorEnv(VectorEnv):
         outcome = games.take(live, actions[live])
         games.restart(over, self.np_random.integers(2**63, size=len(over)))
         rewards, (terminated, truncated) = np.zeros(len(playing)), np.zeros((2, len(playing)), bool)
-        rewards[live], _, terminated[live], truncated[live] = outcome
+        rewards[live], _, terminated[live], truncated[live], _ = outcome
         return games.values.astype(np.float32), rewards, terminated, truncated, self._info()
 
     def render(self) -> Any:

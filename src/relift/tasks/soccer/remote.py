@@ -13,7 +13,7 @@ from relift.tasks.soccer.defence import defend
 from relift.tasks.soccer.features import observe
 from relift.tasks.soccer.protocol import Address, read_state
 from relift.tasks.soccer.referee import earned, judge
-from relift.tasks.soccer.state import BREAKAWAY, IDLE, PLAY_ON
+from relift.tasks.soccer.state import BREAKAWAY, GOAL, IDLE, PLAY_ON
 from relift.tasks.soccer.task import SoccerGames, SoccerTask, Teams
 
 MAX_PLAYERS = 11
@@ -68,6 +68,7 @@ class ServerGame(SoccerGames):
         observe(match, bodies, self.task.feature_table, self.values[0])
         outcome.rewards[0], outcome.durations[0] = earned(match, bodies), match.cycle - match.began
         outcome.terminated[0], outcome.truncated[0] = match.call != PLAY_ON, False
+        outcome.succeeded[0] = match.call == GOAL
         return True
 
     def _cycle(self) -> None:

@@ -210,9 +210,7 @@ class SoccerGames(Games):
         size, task = len(games), self.task
         if len(actions) != size:
             raise ValueError(f"{size} games were given {len(actions)} actions")
-        outcome = Outcome(
-            np.empty(size), np.empty(size, np.int64), np.empty(size, bool), np.empty(size, bool)
-        )
+        outcome = Outcome(np.empty(size), np.empty(size, np.int64), *np.empty((3, size), bool))
         if not self.advance(np.ascontiguousarray(games, np.int64), actions, outcome):
             last = len(task.actions) - 1
             raise ReliftError(f"{task.name} takes an action from 0 to {last} in an unfinished game")

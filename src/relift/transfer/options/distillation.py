@@ -8,10 +8,12 @@ from pydantic import Field
 
 from relift.agents.rrl.menu import Context, Menu
 from relift.agents.rrl.policy import Boltzmann
+from relift.arrays import Bools
 from relift.core.actions import choices_per_state
 from relift.core.options.model import RANDOM_ACTION, Condition, Option, OptionSet, Rule
-from relift.core.play import play
+from relift.core.play import Episodes, play
 from relift.core.source import Source, Teacher
+from relift.errors import ReliftError
 from relift.induction.trees.language import TreeLanguage
 from relift.induction.trees.tilde import TildeSettings
 from relift.knowledge.options import Options
@@ -67,14 +69,14 @@ def distill_skill(source: Source, settings: Settings, rng: np.random.Generator) 
 def _label(
     teacher: Teacher, menu: Menu, settings: SkillSettings, rng: np.random.Generator
 ) -> Decisions:
-    """Every best choice is a policy action. Where there is a goal, only solved episodes count."""
+    """Every best choice is a policy action. Where there is a goal, failures are left out."""
     if teacher.policy:
         episodes = play(teacher.task, teacher.policy, settings.episodes, rng)
     else:
         episodes = experience(teacher, settings.max_states, rng)
     steps = np.arange(len(episodes.before))
-    if teacher.task.vocabulary.goal_predicates and episodes.terminated.any():
-        steps = steps[np.isin(episodes.episode, episodes.episode[episodes.terminated])]
+    if teacher.task.vocabulary.goal_predicates:
+        steps = steps[_worth_copying(episodes)[episodes.episode]]
     room = math.ceil(_MAX_CHOICES / choices_per_state(menu, episodes.states))
     steps = steps[sample(len(steps), min(settings.max_states, room), rng)]
     states = episodes.acted_in(steps)
@@ -84,6 +86,18 @@ def _label(
     values, by_state = teacher.q(states, choices), choices.by_state()
     best, worst = by_state.greatest(values), by_state.least(values)
     return Decisions(states, choices, values >= best - settings.tolerance * (best - worst))
+
+
+def _worth_copying(episodes: Episodes) -> Bools:
+    """The episodes that succeeded or, if none did, those that were cut short before failing.
+
+    The latter serve a task whose goal must be kept up until a time limit.
+    """
+    for ending in (episodes.succeeded, episodes.truncated):
+        if ending.any():
+            return np.isin(np.arange(len(episodes)), episodes.episode[ending])
+    cause = f"all {len(episodes):,} episodes of the source ended without reaching their goal"
+    raise ReliftError(f"{cause}, so it has no skill to learn from; train it for longer")
 
 
 def _goal(context: Context, menu: Menu) -> Term | None:
