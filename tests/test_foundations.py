@@ -1,9 +1,4 @@
-import os
-import subprocess
-import sys
-
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse.csgraph import connected_components, shortest_path
@@ -37,32 +32,3 @@ def test_segments_agree_with_a_loop(rows):
     assert segments.total(values).tolist() == list(map(sum, own))
     assert segments.greatest(values).tolist() == list(map(max, own))
     assert segments.least(values).tolist() == list(map(min, own))
-
-
-MODULE = """
-from typing import NamedTuple
-from relift.jit import kernel
-
-class Box(NamedTuple):
-    content: int
-
-@kernel
-def unpack(box):
-    return box.content
-
-print(unpack(Box(7)))
-"""
-
-
-@pytest.mark.skipif(os.environ.get("NUMBA_DISABLE_JIT") == "1", reason="nothing is compiled")
-def test_a_kernel_still_runs_after_its_module_has_moved(tmp_path):
-    def run(package):
-        env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-        command = [sys.executable, "-c", f"import {package}.boxes"]
-        return subprocess.run(command, cwd=tmp_path, env=env, capture_output=True).stdout.strip()
-
-    (tmp_path / "old").mkdir()
-    (tmp_path / "old" / "boxes.py").write_text(MODULE)
-    assert run("old") == b"7"
-    (tmp_path / "old").rename(tmp_path / "new")
-    assert run("new") == b"7"

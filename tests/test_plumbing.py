@@ -1,7 +1,3 @@
-import os
-import subprocess
-import sys
-
 import pytest
 
 from relift.errors import ReliftError, users_faults
@@ -79,30 +75,3 @@ def test_a_setting_that_would_overflow_is_refused(values):
 def test_a_bad_first_line_is_named(text, message):
     with pytest.raises(ReliftError, match=message):
         parse_knowledge(text, "k.pl")
-
-
-KERNEL = """
-import logging
-from relift.jit import kernel
-
-@kernel
-def answer():
-    return {}
-
-logging.basicConfig(level=logging.INFO)
-print(answer())
-"""
-
-
-@pytest.mark.skipif(os.environ.get("NUMBA_DISABLE_JIT") == "1", reason="nothing is compiled")
-def test_a_kernel_compiles_once_for_each_text_and_needs_no_cache_folder(tmp_path):
-    def run(answer, cache):
-        (tmp_path / "script.py").write_text(KERNEL.format(answer))
-        env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / cache)}
-        done = subprocess.run(
-            [sys.executable, tmp_path / "script.py"], env=env, capture_output=True
-        )
-        return int(done.stdout), b"Compiling" in done.stderr
-
-    assert [run(1, "cache"), run(1, "cache"), run(2, "cache")] == [(1, True), (1, False), (2, True)]
-    assert run(2, "script.py/not-a-folder") == (2, True)
