@@ -27,16 +27,16 @@ def rows():
         return name, f"{score / len(knowledge):.3f}", regret_text(curves, scratch)
 
     yield measured("`auto`", usual := distilled())
-    for name, chunk in (("the last", 1.0), ("the halfway", 0.5)):
-        with patch("relift.transfer.auto.dagger.best_teacher", lambda s, c=chunk: s.teacher(c)):
+    for name, progress in (("the last", 1.0), ("the halfway", 0.5)):
+        with patch("relift.transfer.auto.dagger.best_teacher", lambda s, c=progress: s.teacher(c)):
             knowledge = distilled()
-        yield measured(f"Taught by {name} chunk alone", knowledge)
+        yield measured(f"Taught by {name} checkpoint alone", knowledge)
     yield measured("No relabelling", distilled(episodes=0))
     yield measured("10 rules", distilled(rules=10))
     yield measured("Demonstration in place of the prior", usual, method="mln-policy")
     changes = {
         "No sharing among actions": patch(
-            "relift.agents.sarsa.sharing.families_of", lambda task: []
+            "relift.agents.sarsa.learner.families_of", lambda task: []
         ),
         "Batches of 25 throughout": patch("relift.transfer.auto.contest.FIRST_BATCH", 25),
         "No seeking of unusual advice": patch("relift.transfer.auto.guided.CURIOSITY", 0),

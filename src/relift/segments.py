@@ -3,7 +3,7 @@
 import numpy as np
 
 from relift.arrays import Floats, Ints
-from relift.jit import lean_kernel
+from relift.jit import inner_kernel, lean_kernel
 
 
 class Segments:
@@ -63,13 +63,21 @@ def _spread_totals(values: Floats, starts: Ints) -> None:
 def _pick(values: Floats, starts: Ints, luck: Floats, rows: Ints) -> None:
     for segment in range(len(starts)):
         stop = starts[segment + 1] if segment + 1 < len(starts) else len(values)
-        top, ties = -np.inf, 0
-        for row in range(starts[segment], stop):
-            if values[row] >= top:
-                top, ties = values[row], 1 if values[row] > top else ties + 1
-        skips, rows[segment] = int(luck[segment] * ties), starts[segment]
-        for row in range(starts[segment], stop):
-            if values[row] == top:
-                if skips == 0:
-                    rows[segment] = row
-                skips -= 1
+        start = starts[segment]
+        rows[segment] = start + pick_greatest(values[start:stop], luck[segment])
+
+
+@inner_kernel
+def pick_greatest(values: Floats, luck: float) -> int:
+    """The place of the greatest value. `luck`, from 0 to 1, chooses among any that tie."""
+    top, ties = -np.inf, 0
+    for value in values:
+        if value >= top:
+            top, ties = value, 1 if value > top else ties + 1
+    skips = int(luck * ties)
+    for place in range(len(values)):
+        if values[place] == top:
+            if skips == 0:
+                return place
+            skips -= 1
+    return 0

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from relift.agents.experience import Experience
 from relift.agents.exploration import EpsilonGreedy
+from relift.agents.replay import ReplayBuffer
 from relift.agents.sarsa import archive
 from relift.agents.sarsa.history import MAX_POINTS, History
 from relift.agents.sarsa.learner import Sarsa, SarsaSettings
@@ -60,7 +60,7 @@ def test_targets_equal_the_forward_view():
                 return mixed + weight * n_step
             mixed, weight, step = mixed + 0.4 * weight * n_step, 0.6 * weight, step + 1
 
-    targets = Experience.of(task, played, 40).take(kept).targets(values[kept], 0.6)
+    targets = ReplayBuffer.of(played, 0.9).take(kept).lambda_returns(values[kept], 0.6)
     np.testing.assert_allclose(targets, list(map(forward, kept)))
 
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import relift
+from relift.agents.rrl.backups import transitions
 from relift.agents.rrl.learner import RrlSettings, RrlTg
-from relift.agents.rrl.samples import Samples
 from relift.core.play import Episodes, play
 from relift.core.policy import random_policy
 from relift.knowledge.catalog import parse_knowledge
@@ -47,7 +47,7 @@ def test_q_values_approach_the_discounted_distance():
 def test_an_option_is_discounted_by_its_real_duration():
     agent = RrlTg(TASK, RrlSettings(), np.random.default_rng(0), CLEAR)
     episodes = play(TASK, agent.explorer(), 25, agent.rng)
-    samples = Samples.of(episodes, agent.menu, deliberation=0, room=10**6)
+    samples = transitions(episodes, agent.menu, deliberation=0, room=10**6)
     ran_to_its_end = ~np.isin(samples.after, episodes.after[episodes.truncated])
     calls = np.flatnonzero(ran_to_its_end & (samples.discounts > 0))
     calls = calls[calls >= len(episodes.before)]
@@ -143,14 +143,14 @@ def test_a_batch_too_bulky_for_the_memory_keeps_some_of_its_true_transitions():
     agent = RrlTg(TASK, RrlSettings(), np.random.default_rng(0))
     episodes = play(TASK, agent.explorer(), 25, agent.rng)
 
-    def transitions(room):
-        own = Samples.of(episodes, agent.menu, 0, room)
+    def kept(room):
+        own = transitions(episodes, agent.menu, 0, room)
         rows = zip(*own.taken, own.rewards, own.after, strict=True)
         facts = own.states.facts_of
         return {(*facts(before), *action, r, *facts(after)) for before, action, r, after in rows}
 
-    assert 5 < len(few := transitions(40)) <= 40
-    assert few < transitions(10**6)
+    assert 5 < len(few := kept(40)) <= 40
+    assert few < kept(10**6)
 
 
 def test_a_full_memory_keeps_something_of_every_eventful_batch():

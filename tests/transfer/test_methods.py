@@ -95,13 +95,13 @@ def test_advice_acts_through_the_regression():
 def test_each_new_example_replaces_a_demonstrated_one():
     settings = Settings([DemonstrationSettings(episodes=90)])
     train(agent := METHODS["macro"].start(Doors(), GOOD, settings, rng()), 100)
-    shown = len(agent.learner.experience)
+    shown = len(agent.learner.replay)
     agent.learn(25)
-    born = agent.learner.experience.born
+    born = agent.learner.replay.born
     assert len(born) == shown
     assert 0 < np.count_nonzero(born <= 100) < shown
     train(agent, 300)
-    assert agent.learner.experience.born.min() > 100
+    assert agent.learner.replay.born.min() > 100
 
 
 def test_a_use_says_why_it_cannot_take_some_knowledge():

@@ -7,6 +7,7 @@ from relift.core.listed import ActionValues, ListedTask
 from relift.core.policy import Greedy
 from relift.jit import lean_kernel
 from relift.logic.states import States
+from relift.segments import pick_greatest
 
 
 def best_values(values: Floats, mask: Bools) -> Floats:
@@ -28,8 +29,8 @@ class EpsilonGreedy(Greedy):
 
     def act(self, states: States, games: Ints, rng: np.random.Generator) -> Floats:
         chosen = np.empty(len(states), np.int64)
-        luck = rng.random((len(states), 2))
-        _choose(self.values(states), self.task.mask(states), self.rate, luck, chosen)
+        luck, room = rng.random((len(states), 2)), np.empty(len(self.task.actions))
+        _choose(self.values(states), self.task.mask(states), self.rate, luck, room, chosen)
         return self.task.action_rows.take(chosen, axis=0)
 
 
@@ -44,17 +45,11 @@ def _legal_maxima(values: Floats, mask: Bools, best: Floats) -> None:
 
 
 @lean_kernel
-def _choose(values: Floats, mask: Bools, rate: float, luck: Floats, chosen: Ints) -> None:
+def _choose(
+    values: Floats, mask: Bools, rate: float, luck: Floats, room: Floats, chosen: Ints
+) -> None:
     for state in range(len(values)):
-        explores, top, ties = luck[state, 0] < rate, -np.inf, 0
-        for action in range(values.shape[1]):
-            value = 0.0 if explores else values[state, action]
-            if mask[state, action] and value >= top:
-                top, ties = value, 1 if value > top else ties + 1
-        skips = int(luck[state, 1] * ties)
-        chosen[state] = 0
-        for action in range(values.shape[1]):
-            if mask[state, action] and (explores or values[state, action] == top):
-                if skips == 0:
-                    chosen[state] = action
-                skips -= 1
+        for action in range(len(room)):
+            value = 0.0 if luck[state, 0] < rate else values[state, action]
+            room[action] = value if mask[state, action] else np.nan  # It is never the greatest.
+        chosen[state] = pick_greatest(room, luck[state, 1])

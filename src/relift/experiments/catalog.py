@@ -35,6 +35,6 @@ SECTIONS: Registry[type[Section]] = Registry(
         "q_bonus": "transfer.related.bonus:BonusSettings",
         "guidance": "transfer.related.guidance:GuidanceSettings",
         "auto": "transfer.auto.method:AutoSettings",
-        "auto_rules": "transfer.auto.dagger:FaithfulSettings",
+        "auto_rules": "transfer.auto.dagger:DaggerSettings",
     },
 )

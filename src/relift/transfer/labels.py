@@ -8,6 +8,7 @@ from relift.arrays import Bools, Floats, Ints
 from relift.core.actions import Choices
 from relift.core.agent import BATCH
 from relift.core.play import Episodes, play
+from relift.core.policy import ratings_of
 from relift.core.source import Examples, Teacher
 from relift.core.task import Task
 from relift.errors import ReliftError
@@ -18,28 +19,38 @@ from relift.knowledge.cases import Case, cases_of
 from relift.logic.states import States
 
 
-class Decisions(NamedTuple):
-    """Every legal action in some states, and whether the teacher would take it."""
+class Labels(NamedTuple):
+    """Every choice in some states, and whether the teacher would take it."""
 
     states: States
     choices: Choices
     chosen: Bools
 
+    @classmethod
+    def best_of(cls, rated: Examples, tolerance: float = 0.0) -> "Labels":
+        """A choice may trail the best by the share `tolerance` of its state's spread of values."""
+        states, choices, values = rated
+        best, worst = choices.by_state().greatest(values), choices.by_state().least(values)
+        slack = tolerance * (best - worst) if tolerance else 0.0
+        return cls(states, choices, values >= best - slack)
 
-def decisions(teacher: Teacher, limit: int, rng: np.random.Generator) -> Decisions:
-    """Up to `limit` states that the teacher met, labelled by its `q`, its policy or its record.
 
-    With `q`, every action that ties for the best is chosen.
+def rate(
+    teacher: Teacher, states: States, choices: Choices, rng: np.random.Generator, taken: Floats
+) -> Examples:
+    """The teacher's rating of each choice: its Q-value, or else 1 for the one that it takes.
+
+    A teacher with no policy to ask takes the actions that it was recorded as having `taken`.
     """
+    q = teacher.q or (ratings_of(teacher.policy, rng) if teacher.policy else None)
+    values = q(states, choices) if q else choices.are(taken).astype(np.float64)
+    return Examples(states, choices, values)
+
+
+def best_actions(teacher: Teacher, limit: int, rng: np.random.Generator) -> Labels:
+    """Up to `limit` states that the teacher met. Every action that ties for the best is chosen."""
     states, taken = visited(teacher, limit, rng)
-    choices = teacher.task.legal(states)
-    if teacher.q:
-        values = teacher.q(states, choices)
-        return Decisions(states, choices, values == choices.by_state().greatest(values))
-    if teacher.policy:
-        teacher.policy.begin(len(states))
-        taken = teacher.policy.act(states, np.arange(len(states)), rng)
-    return Decisions(states, choices, choices.are(taken))
+    return Labels.best_of(rate(teacher, states, teacher.task.legal(states), rng, taken))
 
 
 def valued_examples(teacher: Teacher, limit: int, rng: np.random.Generator) -> Examples:

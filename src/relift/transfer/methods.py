@@ -40,10 +40,10 @@ METHODS = Registry[Method](
         "mln-only": Method(At("mln.learner:MlnLearner"), _MLN_Q),
         "macro": Method(_DEMONSTRATE, At("related.macro:distill_macro")),
         "value-function": Method(
-            At("related.value_prior:PrimedSarsa"),
+            At("related.value_function:start_from_values"),
             At("related.value_function:distill_value_function"),
         ),
-        "advice": Method(At("related.advice:AdvisedSarsa"), _RULE_SET),
+        "advice": Method(At("related.advice:Advice"), _RULE_SET),
         "policy-reuse": Method(At("related.reuse:reuse"), _RULE_SET),
         "q-bonus": Method(At("related.bonus:add_bonus"), _RULE_SET),
         "guidance": Method(At("related.guidance:guide"), _RULE_SET),

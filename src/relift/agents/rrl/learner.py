@@ -9,10 +9,11 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
+from relift.agents.replay import ReplayBuffer
+from relift.agents.rrl.backups import bulk, iterate_values, q_targets, transitions
 from relift.agents.rrl.cases import tree_by_case
 from relift.agents.rrl.menu import BASELINE, Context, Menu
 from relift.agents.rrl.policy import Boltzmann
-from relift.agents.rrl.samples import Samples
 from relift.agents.rrl.values import TreeQ
 from relift.arrays import Floats, Ints
 from relift.core.agent import Standalone
@@ -86,7 +87,7 @@ class RrlTg(Standalone):
         self.q = TreeQ()
         self.episodes = 0
         self._incremental: dict[Mode, IncrementalTree] = {}
-        self._memory: list[tuple[Samples, Floats]] = []
+        self._memory: list[tuple[ReplayBuffer, Floats]] = []
         self._unseen = 0
 
     def policy(self) -> Policy:
@@ -101,9 +102,9 @@ class RrlTg(Standalone):
             self.q = TreeQ(Context.of(self.task, episodes.states))
         self.episodes += len(episodes)
         settings = self.settings
-        self.review(Samples.of(episodes, self.menu, settings.deliberation, settings.memory))
+        self.review(transitions(episodes, self.menu, settings.deliberation, settings.memory))
 
-    def review(self, samples: Samples) -> None:
+    def review(self, samples: ReplayBuffer) -> None:
         """Learn from the samples of one batch."""
         if self.settings.regrow:
             self._remember(samples)
@@ -127,45 +128,46 @@ class RrlTg(Standalone):
         agent.q = TreeQ.parse(read_file(folder / _VALUES_FILE), agent.menu)
         return agent
 
-    def _update(self, samples: Samples) -> None:
+    def _update(self, samples: ReplayBuffer) -> None:
         """Plain TG: each sample is seen once, with the target that it has at the time."""
         settings, trees = self.settings, dict(self.q.trees)
         limits = settings.min_sample, settings.min_leaf, settings.significance
         for part in np.array_split(np.arange(len(samples)), _UPDATES):
-            targets = samples.targets(self.q)
+            targets = q_targets(samples, self.q)
             for schema, places, examples in self._examples(samples, self.menu.schemas):
                 now = np.isin(places, part)
                 grower = self._incremental.setdefault(schema, IncrementalTree(*limits))
                 trees[schema] = grower.update(examples.take(now), targets[places[now]])
             self.q = replace(self.q, trees=dict(trees))
 
-    def _remember(self, samples: Samples) -> None:
+    def _remember(self, samples: ReplayBuffer) -> None:
         """A full memory loses any old batch whose rewards are all equal, or else half the bulkiest.
 
         If the oldest went first, a good policy would forget the mistakes that it no longer makes.
         """
-        self._memory.append((samples, samples.targets(self.q)))
+        self._memory.append((samples, q_targets(samples, self.q)))
         samples.states.forget_derived()
         self._unseen += len(samples)
-        while len(self._memory) > 1 and sum(s.bulk for s, _ in self._memory) > self.settings.memory:
-            older = [part for part, _ in self._memory[:-1]]
-            place = int(
-                np.argmax([part.bulk if np.ptp(part.rewards) else np.inf for part in older])
-            )
+        bulks = [bulk(part) for part, _ in self._memory]
+        while len(bulks) > 1 and sum(bulks) > self.settings.memory:
+            is_flat = [not np.ptp(part.rewards) for part, _ in self._memory[:-1]]
+            place = int(np.argmax(np.where(is_flat, np.inf, bulks[:-1])))
+            del bulks[place]
             part, targets = self._memory.pop(place)
             if np.ptp(part.rewards):
                 half = np.sort(self.rng.permutation(len(part))[: len(part) // 2])
                 self._memory.insert(place, (part.take(half), targets[half]))
+                bulks.insert(place, bulk(self._memory[place][0]))
 
     def _regrow(self, rounds: int) -> None:
         """Fitted Q-iteration: new trees from the stored targets, and new targets from the trees."""
         parts, stored = zip(*self._memory, strict=True)
-        samples, targets = Samples.concatenate(list(parts)), np.concatenate(stored)
+        samples, targets = ReplayBuffer.concatenate(parts), np.concatenate(stored)
         settings = self.settings
         growth = TildeSettings(min_leaf=settings.min_leaf, significance=settings.significance)
-        has_baseline = (
-            samples.have_varied_rewards if settings.baseline is None else settings.baseline
-        )
+        if (has_baseline := settings.baseline) is None:
+            commonest = np.unique(samples.rewards, return_counts=True)[1].max()
+            has_baseline = bool(commonest < len(samples) / 2)
         schemas = [BASELINE] * has_baseline + self.menu.schemas
         for _ in range(rounds):
             trees = {}
@@ -174,13 +176,13 @@ class RrlTg(Standalone):
                 if schema == BASELINE:
                     targets = targets - tree.predict(examples.states, examples.bindings)[:, 0]
             self.q = replace(self.q, trees=trees)
-            targets = samples.settle(self.q)
+            targets = iterate_values(samples, self.q)
         ends = np.cumsum([len(part) for part in parts])
         self._memory = list(zip(parts, np.split(targets, ends[:-1]), strict=True))
         self._unseen = 0
 
     def _examples(
-        self, samples: Samples, schemas: list[Mode]
+        self, samples: ReplayBuffer, schemas: list[Mode]
     ) -> Iterator[tuple[Mode, Ints, TreeExamples]]:
         """Each schema that was taken, with its places among the samples."""
         context = self.q.context

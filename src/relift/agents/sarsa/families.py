@@ -10,7 +10,7 @@ from relift.logic.modes import INPUT
 from relift.logic.terms import Term, arguments, key_of
 
 
-class Family(NamedTuple):
+class ActionFamily(NamedTuple):
     actions: Ints
     """Places in the task's list."""
     columns: Ints
@@ -18,7 +18,7 @@ class Family(NamedTuple):
     about none of the family's."""
 
 
-def families_of(task: ListedTask) -> list[Family]:
+def families_of(task: ListedTask) -> list[ActionFamily]:
     """In the family of `lift(a)` and `lift(b)`, `weight(a)` and `weight(b)` have one role."""
     places = {schema.key: schema.places for schema in task.vocabulary.schemas}
     members: dict[tuple[Term | None, ...], dict[int, list[Term]]] = {}
@@ -30,22 +30,23 @@ def families_of(task: ListedTask) -> list[Family]:
     return [family for family in families if family.columns.size]
 
 
-def peer_groups(families: list[Family], features: int) -> list[Ints]:
+def peer_groups(families: list[ActionFamily], features: int) -> list[Ints]:
     """The features, grouped so that all which can have one role are together."""
     labels = np.arange(features)
     for family in families:
         for role in family.columns.T:
             labels[np.isin(labels, labels[role])] = labels[role].min()
-    return [np.flatnonzero(labels == label) for label in np.unique(labels)]
+    order = np.argsort(labels, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
 
 
-def _family(task: ListedTask, objects: dict[int, list[Term]]) -> Family:
+def _family(task: ListedTask, objects: dict[int, list[Term]]) -> ActionFamily:
     views = [_roles(task, own) for own in objects.values()]
     shared = [role for role in views[0] if all(role in view for view in views)]
     everyone = {name for own in objects.values() for name in own}
     context = [i for i, name in enumerate(task.features) if everyone.isdisjoint(arguments(name))]
     columns = [[view[role] for role in shared] + context for view in views]
-    return Family(np.array(list(objects)), np.array(columns, np.int64))
+    return ActionFamily(np.array(list(objects)), np.array(columns, np.int64))
 
 
 def _roles(task: ListedTask, own: list[Term]) -> dict[tuple[object, ...], int]:

@@ -6,16 +6,20 @@ This is the learner of the MLN paper's section "Reinforcement Learning in RoboCu
 import math
 from collections import deque
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 from pydantic import Field
 
-from relift.agents.experience import Experience
 from relift.agents.exploration import EpsilonGreedy, best_values
+from relift.agents.replay import ReplayBuffer, thinned
 from relift.agents.sarsa import archive
+from relift.agents.sarsa.constraints import Constraints
+from relift.agents.sarsa.families import families_of
 from relift.agents.sarsa.history import History
-from relift.agents.sarsa.regression import Rows, fit_each
+from relift.agents.sarsa.kernels import Codes
+from relift.agents.sarsa.models import ActionRegressions
+from relift.agents.sarsa.regression import Rows
 from relift.agents.sarsa.tiles import MAX_TILES, TiledModels, Tiles
 from relift.arrays import Floats, Ints
 from relift.core.actions import Choices
@@ -33,6 +37,8 @@ from relift.settings import Section
 RECENT_BATCHES = 10
 """How many batches of episodes a teacher shows."""
 MAX_WEIGHTS = 10_000_000
+TOLERANCE, SHARING_TOLERANCE = 1e-3, 1e-2
+"""How far a fit may be from the best. With sharing it is two fits in turn, so never exact."""
 
 
 class SarsaSettings(Section):
@@ -60,7 +66,16 @@ class TiledPolicy(EpsilonGreedy):
         self.model = model
 
 
-class Chunk(NamedTuple):
+class Prior(Protocol):
+    """A Q-function to start from, such as a source task's."""
+
+    def values(self, states: States) -> Floats: ...
+
+    def on(self, tiles: Tiles) -> TiledModels:
+        """The same function on the learner's tiles."""
+
+
+class Fit(NamedTuple):
     """A fit, with the data behind it."""
 
     model: TiledModels
@@ -72,8 +87,26 @@ class Sarsa(Standalone):
     kind = "sarsa"
     task: ListedTask
 
-    def __init__(self, task: Task, settings: SarsaSettings, rng: np.random.Generator) -> None:
+    def __init__(
+        self,
+        task: Task,
+        settings: SarsaSettings,
+        rng: np.random.Generator,
+        *,
+        prior: Prior | None = None,
+        constraints: Constraints | None = None,
+        sharing: bool = False,
+    ) -> None:
+        """Args:
+        prior: The penalty is centred on its weights, so only the difference is learned. A refit
+            would wipe out weights that were merely a starting point.
+        constraints: Advice, which joins the examples of each fit.
+        sharing: Whether actions that differ only in their objects share their examples.
+        """
         self.task = task = with_features(task, "SARSA")
+        self.prior = prior
+        self.sharing = sharing
+        self.constraints = constraints
         self.settings = settings
         self.rng = rng
         self.episodes = 0
@@ -85,10 +118,13 @@ class Sarsa(Standalone):
             advice = "give fewer entries or tiles, or give facts"
             raise ReliftError(f"{cause} more than the limit of {MAX_WEIGHTS:,} weights; {advice}")
         self.model = TiledModels(Tiles(np.zeros(shape[1:])), np.zeros(shape))
-        self.experience: Experience | None = None
+        families, tolerance = (families_of(task), SHARING_TOLERANCE) if sharing else ([], TOLERANCE)
+        self.regressions = ActionRegressions(shape, self.penalty, families, tolerance)
+        self.replay: ReplayBuffer | None = None
+        self._tiled_prior: TiledModels | None = None
         self._tiled_at = 0
         self._recent: deque[Episodes] = deque(maxlen=RECENT_BATCHES)
-        self.history: History[Chunk] = History()
+        self.history: History[Fit] = History()
 
     def values(self, states: States) -> Floats:
         """The present Q-value of each listed action (columns) in each state (rows)."""
@@ -106,24 +142,37 @@ class Sarsa(Standalone):
         return self.acting_on(self.model)
 
     def explorer(self) -> Greedy:
+        if self.prior and not self.episodes:  # There are no tiles until some states have been seen.
+            return EpsilonGreedy(self.task, self.prior.values, self.exploration_rate)
         return self.acting_on(self.model, self.exploration_rate)
 
     def absorb(self, episodes: Episodes) -> None:
         self.episodes += len(episodes)
         self._recent.append(episodes)
-        self.experience = kept = self._remember(Experience.of(self.task, episodes, self.episodes))
-        targets = self._targets(kept)
-        self.model = self.refit(self.tiles_for(kept), kept, targets)
-        choices = Choices(np.arange(len(kept)), self.task.action_rows.take(kept.actions, axis=0))
-        chunk = Chunk(self.model, Examples(kept.states, choices, targets), tuple(self._recent))
-        self.history.record(self.episodes, chunk)
+        new = ReplayBuffer.of(episodes, self.task.discount, self.episodes)
+        joined = ReplayBuffer.concatenate([self.replay, new]) if self.replay else new
+        actions = self.task.action_indices(joined.taken.actions)
+        places = self.surviving(actions)
+        self.replay = kept = joined.take(places)
+        features = self.task.feature_values(kept.states)
+        codes = self.model.tiles.codes(features)
+        targets = self._targets(kept, self.model.predict(codes).take(kept.after, axis=0))
+        if self.episodes >= 2 * self._tiled_at:
+            self._tiled_at = self.episodes
+            tiles = self.place_tiles(self.task.within_ranges(features[kept.taken.states]))
+            self._tiled_prior = self.prior.on(tiles) if self.prior else None
+            codes = tiles.codes(features)
+        else:
+            tiles = self.model.tiles
+        self.model = self._refit(tiles, codes.take(kept.taken.states, 0), actions[places], targets)
+        fit = Fit(self.model, kept.examples(targets), tuple(self._recent))
+        self.history.record(self.episodes, fit)
 
     def forget(self, count: int, episodes: int) -> None:
         """Drop up to `count` examples, picked at random from those of the first episodes."""
-        if self.experience and (old := np.count_nonzero(self.experience.born <= episodes)):
-            places = np.arange(len(self.experience))
+        if self.replay and (old := np.count_nonzero(self.replay.born <= episodes)):
             dropped = self.rng.permutation(old)[:count]
-            self.experience = self.experience.take(np.delete(places, dropped))
+            self.replay = self.replay.take(np.delete(np.arange(len(self.replay)), dropped))
 
     def teacher(self, progress: float = 1.0) -> Teacher:
         if not self.history.moments:
@@ -148,44 +197,52 @@ class Sarsa(Standalone):
                 agent.model, agent.episodes = chunk.model, int(at)
         return agent
 
-    def refit(self, tiles: Tiles, kept: Experience, targets: Floats) -> TiledModels:
-        """The next Q-function. A learner with advice or a prior changes this step alone."""
-        offset = float(targets.mean())
-        rows = self.example_rows(tiles, kept, targets).less(offset)
-        weights = fit_each(rows, kept.actions, self.penalty, self.model.weights)
-        return TiledModels(tiles, weights, offset)
+    def surviving(self, actions: Ints) -> Ints:
+        """The places of the old and new examples that are kept, given their actions."""
+        return thinned(actions, self.settings.examples, self.rng)
 
-    def example_rows(self, tiles: Tiles, kept: Experience, targets: Floats) -> Rows:
-        codes = tiles.codes(self.task.feature_values(kept.states))
-        return Rows.near(codes, targets, self.settings.epsilon * float(targets.std()))
+    def next_values(self, kept: ReplayBuffer, tiled: Floats) -> Floats:
+        """The value of each action in each next state, given what the tiles say."""
+        return tiled
 
-    def surviving(self, joined: Experience) -> Ints:
-        """The places of the old and new examples that are kept."""
-        return joined.thinned(self.settings.examples, self.rng)
-
-    def next_values(self, kept: Experience) -> Floats:
-        return self.values(kept.next_states)
-
-    def tiles_for(self, kept: Experience) -> Tiles:
-        """The thresholds are placed anew each time that the number of episodes has doubled."""
-        if self.episodes < 2 * self._tiled_at:
-            return self.model.tiles
-        self._tiled_at = self.episodes
-        return self.place_tiles(self.task.within_ranges(self.task.feature_values(kept.states)))
+    def left_for_tiles(self, rows: Rows, spread: float) -> Rows:
+        """The part of each target that the tiles are to explain, given the targets' spread."""
+        return rows
 
     def place_tiles(self, features: Floats) -> Tiles:
-        return Tiles.spanning(features, self.settings.tiles)
+        """The thresholds are placed anew each time that the number of episodes has doubled."""
+        return self.regressions.place_tiles(features)
 
-    def _remember(self, new: Experience) -> Experience:
-        joined = self.experience + new if self.experience else new
-        return joined.take(self.surviving(joined))
-
-    def _targets(self, kept: Experience) -> Floats:
+    def _targets(self, kept: ReplayBuffer, tiled: Floats) -> Floats:
         """Before the first fit there are no values to bootstrap from, so lambda is 1."""
         age = self.episodes - kept.born
         traces = self.settings.trace * np.exp2(-age / self.settings.trace_half_life)
-        best = best_values(self.next_values(kept), self.task.mask(kept.next_states))
-        return kept.targets(best, traces if self._tiled_at else 1.0)
+        legal = self.task.mask(kept.states).take(kept.after, axis=0)
+        best = best_values(self.next_values(kept, tiled), legal)
+        return kept.lambda_returns(best, traces if self._tiled_at else 1.0)
+
+    def _refit(self, tiles: Tiles, codes: Codes, actions: Ints, targets: Floats) -> TiledModels:
+        spread = float(targets.std())
+        rows = self.left_for_tiles(
+            Rows.near(codes, targets, self.settings.epsilon * spread), spread
+        )
+        if prior := self._tiled_prior:
+            targets = targets - prior.predict(codes)[np.arange(len(actions)), actions]
+        level = float((rows.bounds[:2] if self.sharing else targets).mean())
+        if self.constraints and self.constraints.apply(self.episodes):
+            is_retiled = tiles is not self.model.tiles
+            last = self._fit(tiles, rows, actions, level) if is_retiled else self.model
+            ceilings, passed = self.constraints.rows(last, spread or abs(level), self.episodes)
+            rows, actions = Rows.concatenate([rows, ceilings]), np.append(actions, passed)
+        return self._fit(tiles, rows, actions, level)
+
+    def _fit(self, tiles: Tiles, rows: Rows, actions: Ints, level: float) -> TiledModels:
+        """The regressions learn what the rows add to the constant `level` and to any prior."""
+        if not (prior := self._tiled_prior):
+            return TiledModels(tiles, self.regressions.fit(tiles, rows.less(level), actions), level)
+        expected = prior.predict(rows.codes)[np.arange(len(actions)), actions]
+        learned = self.regressions.fit(tiles, rows.less(expected + level), actions)
+        return TiledModels(tiles, prior.weights + learned, prior.offset + level)
 
 
 def _names(task: ListedTask) -> list[str]:
@@ -205,7 +262,7 @@ def _columns(saved: list[str], task: ListedTask) -> list[int] | None:
     return [places[name] for name in saved[:-actions]]
 
 
-def _chunk_tree(chunk: Chunk) -> archive.Tree:
+def _chunk_tree(chunk: Fit) -> archive.Tree:
     return {
         "thresholds": chunk.model.tiles.thresholds,
         "weights": chunk.model.weights,
@@ -217,14 +274,14 @@ def _chunk_tree(chunk: Chunk) -> archive.Tree:
     }
 
 
-def _chunk_from(tree: archive.Tree, task: ListedTask, columns: list[int]) -> Chunk:
+def _chunk_from(tree: archive.Tree, task: ListedTask, columns: list[int]) -> Fit:
     if tree["weights"].shape[:2] != (len(task.actions), len(columns)):
         raise ValueError("expected weights for each action and feature")
     weights = np.zeros((len(task.actions), len(task.features), tree["thresholds"].shape[1]))
     thresholds = np.zeros(weights.shape[1:])
     thresholds[columns], weights[:, columns] = tree["thresholds"], tree["weights"]
     states = archive.states_from(tree["states"], task.world)
-    return Chunk(
+    return Fit(
         TiledModels(Tiles(thresholds), weights, tree["offset"]),
         Examples(states, Choices(np.arange(len(states)), tree["actions"]), tree["targets"]),
         (archive.episodes_from(tree["episodes"], task.world),),

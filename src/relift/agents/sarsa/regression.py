@@ -67,9 +67,3 @@ def fit(rows: Rows, penalty: float, start: Floats, tolerance: float = 1e-3) -> F
     room = np.empty((features, tiles + 1)), np.empty((3, size)), np.zeros((4, start.size))
     minimise(codes, bounds, float(penalty), tolerance, weights.ravel(), *room)
     return weights
-
-
-def fit_each(rows: Rows, models: Ints, penalty: float, start: Floats) -> Floats:
-    """Several regressions. `models` says which one each row belongs to."""
-    parts = [rows.take(models == model) for model in range(len(start))]
-    return np.stack([fit(part, penalty, old) for part, old in zip(parts, start, strict=True)])

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from relift.agents.replay import ReplayBuffer
 from relift.agents.rrl.learner import RrlSettings, RrlTg
 from relift.agents.rrl.menu import Menu
-from relift.agents.rrl.samples import Samples
 from relift.core.options.model import Condition, Option, OptionSet
 from relift.core.task import Task
 from relift.knowledge.unknown_names import warn_of_slips_in_options
@@ -39,7 +39,7 @@ class GuardedRrl(RrlTg):
         if options:
             warn_of_slips_in_options(task, options)
 
-    def review(self, samples: Samples) -> None:
+    def review(self, samples: ReplayBuffer) -> None:
         super().review(samples)
         if self.episodes < _TRIAL_EPISODES or len(self._dropped) == len(self.menu.calls):
             return

@@ -14,11 +14,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from relift.agents.experience import Experience
 from relift.agents.exploration import EpsilonGreedy, best_values
+from relift.agents.replay import ReplayBuffer
 from relift.agents.sarsa import archive
 from relift.agents.sarsa.learner import Sarsa, SarsaSettings
-from relift.agents.sarsa.sharing import SharingSarsa
+from relift.agents.sarsa.regression import Rows
 from relift.agents.sarsa.tiles import TiledModels, Tiles
 from relift.arrays import Floats, Ints
 from relift.core.play import Episodes
@@ -36,7 +36,7 @@ FARTHEST = 3.0
 """No shortfall counts for more than this many typical ones."""
 
 
-class Pull(NamedTuple):
+class ShortfallCost(NamedTuple):
     """How shortfalls are turned into the task's own units of value."""
 
     typical: float = 1.0
@@ -48,7 +48,7 @@ class Pull(NamedTuple):
         return np.minimum(shortfalls / self.typical, FARTHEST) * self.cost
 
 
-class GuidedSarsa(SharingSarsa):
+class GuidedSarsa(Sarsa):
     kind = "guided"
 
     def __init__(
@@ -60,13 +60,13 @@ class GuidedSarsa(SharingSarsa):
         rng: np.random.Generator,
     ) -> None:
         """`strength` is a typical shortfall's cost, in standard deviations of the targets."""
-        super().__init__(task, settings, rng)
+        super().__init__(task, settings, rng, sharing=True)
         self.knowledge = knowledge
-        self.pull = Pull()
+        self.shortfall_cost = ShortfallCost()
         self._strength = strength
         self._rate = knowledge.q(task) or ratings_of(knowledge.policy(task), rng)
         self.shortfalls = lru_cache(maxsize=1)(self._shortfalls)
-        """A teacher that averages several chunks asks each of them about the same states."""
+        """A teacher that averages several checkpoints asks each of them about the same states."""
         self._taken = np.empty(0)
         """For each example, the shortfall of its action."""
         self._ahead = np.empty((0, len(self.task.actions)))
@@ -75,7 +75,7 @@ class GuidedSarsa(SharingSarsa):
     def explorer(self) -> EpsilonGreedy:
         """Near ties are worth trying until the first reward. Random actions mostly are not."""
         greedy = self.acting_on(self.model, self.exploration_rate)
-        if self.experience and self.experience.rewards.any():
+        if self._is_rewarded:
             return greedy
 
         def noisy(states: States) -> Floats:
@@ -92,7 +92,9 @@ class GuidedSarsa(SharingSarsa):
 
     def acting_on(self, model: TiledModels, rate: float = 0.0) -> EpsilonGreedy:
         def values(states: States) -> Floats:
-            return model(self.task.feature_values(states)) - self.pull(self.shortfalls(states))
+            return model(self.task.feature_values(states)) - self.shortfall_cost(
+                self.shortfalls(states)
+            )
 
         return EpsilonGreedy(self.task, values, rate)
 
@@ -103,37 +105,40 @@ class GuidedSarsa(SharingSarsa):
         self._ahead = np.concatenate([self._ahead, shortfalls[episodes.after]])
         super().absorb(episodes)
 
-    def surviving(self, joined: Experience) -> Ints:
-        places = super().surviving(joined)
+    def surviving(self, actions: Ints) -> Ints:
+        places = super().surviving(actions)
         self._taken, self._ahead = self._taken[places], self._ahead.take(places, axis=0)
         return places
 
-    def next_values(self, kept: Experience) -> Floats:
-        values = super().next_values(kept) - self.pull(self._ahead)
-        return values if kept.rewards.any() else values + self._novelty(kept)[:, None]
+    def next_values(self, kept: ReplayBuffer, tiled: Floats) -> Floats:
+        values = tiled - self.shortfall_cost(self._ahead)
+        return values if self._is_rewarded else values + self._novelty(kept)[:, None]
 
-    def _novelty(self, kept: Experience) -> Floats:
+    def _novelty(self, kept: ReplayBuffer) -> Floats:
         """Until the first reward, a state is worth reaching if the advice there is unusual."""
-        legal = self.task.mask(kept.next_states)
+        legal = self.task.mask(kept.states)[kept.after]
         favourites = np.where(legal, self._ahead, np.inf).argmin(axis=1)
         return CURIOSITY / np.sqrt(np.bincount(favourites)[favourites])
 
     def place_tiles(self, features: Floats) -> Tiles:
         if len(positive := self._ahead[self._ahead > 0]):
-            self.pull = self.pull._replace(typical=float(np.median(positive)))
+            self.shortfall_cost = self.shortfall_cost._replace(typical=float(np.median(positive)))
         return super().place_tiles(features)
 
-    def refit(self, tiles: Tiles, kept: Experience, targets: Floats) -> TiledModels:
+    def left_for_tiles(self, rows: Rows, spread: float) -> Rows:
         # Until the first reward the task has no scale, and any cost serves as well as another.
-        if kept.rewards.any() and (spread := float(targets.std())):
-            self.pull = self.pull._replace(cost=self._strength * spread)
-        rows = self.example_rows(tiles, kept, targets).less(-self.pull(self._taken))
-        return self.fit_rows(tiles, rows, kept.actions)
+        if self._is_rewarded and spread:
+            self.shortfall_cost = self.shortfall_cost._replace(cost=self._strength * spread)
+        return rows.less(-self.shortfall_cost(self._taken))
+
+    @property
+    def _is_rewarded(self) -> bool:
+        return bool(self.replay and self.replay.rewards.any())
 
     def save(self, folder: Path) -> None:
         super().save(folder)
         self.knowledge.save(folder / "knowledge.pl", overwrite=True)
-        archive.save_tree(folder / "pull.npz", self.pull._asdict())
+        archive.save_tree(folder / "pull.npz", self.shortfall_cost._asdict())
 
     @classmethod
     def load(cls, folder: Path, task: Task) -> Self:
@@ -141,5 +146,5 @@ class GuidedSarsa(SharingSarsa):
         agent = cls(task, knowledge, 0.0, plain.settings, plain.rng)
         agent.model, agent.history = plain.model, plain.history
         with archive.opened_tree(folder / "pull.npz") as tree:
-            agent.pull = Pull(float(tree["typical"]), float(tree["cost"]))
+            agent.shortfall_cost = ShortfallCost(float(tree["typical"]), float(tree["cost"]))
         return agent

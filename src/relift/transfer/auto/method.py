@@ -6,8 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from relift.agents.rrl.learner import RrlSettings
-from relift.agents.sarsa.learner import SarsaSettings
-from relift.agents.sarsa.sharing import SharingSarsa
+from relift.agents.sarsa.learner import Sarsa, SarsaSettings
 from relift.core.agent import Agent
 from relift.core.listed import has_features
 from relift.core.source import Source
@@ -19,16 +18,16 @@ from relift.knowledge.options import Options
 from relift.logic.terms import Clause
 from relift.settings import Section, Settings
 from relift.transfer.auto.contest import Contest, Entrant
-from relift.transfer.auto.dagger import FaithfulSettings, distill_faithfully
+from relift.transfer.auto.dagger import DaggerSettings, distill_by_dagger
 from relift.transfer.auto.follower import Follower
 from relift.transfer.auto.guarded_rrl import GuardedRrl
 from relift.transfer.auto.guided import GuidedSarsa
 from relift.transfer.options.distillation import distill_skill
 
-AUDITION = 2
-"""The patience for knowledge played as it is, which can beat all that the tiles can express."""
-TRYOUT = 6
-"""The patience for options played alone, which the learner has as actions in any case."""
+RULES_PATIENCE = 2
+"""The episodes in which knowledge that plays as it is, beside a guided learner, must score."""
+OPTIONS_PATIENCE = 6
+"""The same for options that play alone, beside a learner that has them as actions."""
 
 
 class AutoSettings(Section):
@@ -56,7 +55,7 @@ def start_with(
         chooser = GuardedRrl(task, settings[RrlSettings], rng, pieces[0].option_set)
         if not pieces[0].can_play(task):
             return chooser
-        alone = Entrant(Follower(task, pieces[0], rng), "the options' own play", TRYOUT)
+        alone = Entrant(Follower(task, pieces[0], rng), "the options' own play", OPTIONS_PATIENCE)
         return Contest(chooser, [alone], cheap_fits=False, has="its own choice among them")
     names = ["the knowledge"] if len(pieces) == 1 else map("candidate {}".format, count(1))
     named = list(zip(pieces, names, strict=False))
@@ -71,15 +70,15 @@ def start_with(
     for piece, name in named:
         guided = GuidedSarsa(task, piece, own.strength, sarsa, rng)
         entrants.append(Entrant(guided, name, own.patience))
-        entrants.append(Entrant(Follower(task, piece, rng), name, AUDITION, understudy=True))
-    return Contest(SharingSarsa(task, sarsa, rng), entrants, cheap_fits=True)
+        entrants.append(Entrant(Follower(task, piece, rng), name, RULES_PATIENCE, understudy=True))
+    return Contest(Sarsa(task, sarsa, rng, sharing=True), entrants, cheap_fits=True)
 
 
 def distill(source: Source, settings: Settings, rng: np.random.Generator) -> Knowledge:
     source = source.standalone if isinstance(source, Agent) else source
-    if source.task.vocabulary.goal_predicates and not has_features(source.task):
+    if source.task.vocabulary.goal_predicates:
         return distill_skill(source, settings, rng)
-    return distill_faithfully(source, settings[FaithfulSettings], rng, _inherited_rules(source))
+    return distill_by_dagger(source, settings[DaggerSettings], rng, _inherited_rules(source))
 
 
 def _inherited_rules(source: Source) -> list[Clause]:

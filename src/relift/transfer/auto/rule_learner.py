@@ -37,13 +37,13 @@ LEEWAY = 0.02
 _TREES = TildeSettings(min_leaf=20, max_depth=3, max_variables=2)
 
 
-class Lessons(NamedTuple):
+class SoftLabels(NamedTuple):
     """Every legal action in some states, and how much the teacher favours it."""
 
     states: States
     choices: Choices
     favour: Floats
-    """A state's add up to how much its choice matters."""
+    """Those of one state sum to its weight: how much its choice matters."""
 
 
 class RuleLearner:
@@ -61,64 +61,64 @@ class RuleLearner:
         rules.sort(key=lambda rule: (term_text(rule.clause.head), -rule.weight))
         return MlnPolicy(tuple(rules))
 
-    def improve(self, lessons: Lessons, rng: np.random.Generator) -> None:
-        least_gain = LEAST_GAIN * lessons.favour.sum()
-        counts = self._refit(lessons, self._clauses, self._counts(lessons, self._clauses))
-        proposals = [*self._new_rules(lessons, counts)]
+    def improve(self, labels: SoftLabels, rng: np.random.Generator) -> None:
+        least_gain = LEAST_GAIN * labels.favour.sum()
+        counts = self._refit(labels, self._clauses, self._counts(labels, self._clauses))
+        proposals = [*self._new_rules(labels, counts)]
         proposals += [new for old in self._clauses for new in revision.neighbours(old, rng)]
         clauses = _distinct([*self._clauses, *proposals])
         kept = len(self._clauses)
-        counts = np.hstack([counts, self._counts(lessons, clauses[kept:])])
+        counts = np.hstack([counts, self._counts(labels, clauses[kept:])])
 
-        curvature = self._curvature(lessons, counts)
+        curvature = self._curvature(labels, counts)
         added = curvature.best_additions(kept, _sizes(clauses), ADDITIONS, least_gain)
         places = [*range(kept), *added] or [0]
-        counts = self._refit(lessons, [clauses[i] for i in places], counts.take(places, axis=1))
+        counts = self._refit(labels, [clauses[i] for i in places], counts.take(places, axis=1))
 
-        curvature = self._curvature(lessons, counts)
+        curvature = self._curvature(labels, counts)
         limits = self.most_rules, self._most_literals
         places = curvature.survivors(_sizes(self._clauses), *limits, least_gain)
-        self._refit(lessons, [self._clauses[i] for i in places], counts.take(places, axis=1))
+        self._refit(labels, [self._clauses[i] for i in places], counts.take(places, axis=1))
 
-    def tidy(self, lessons: Lessons) -> None:
+    def tidy(self, labels: SoftLabels) -> None:
         """Drop literals and digits that make almost no difference to where a rule holds."""
         clauses = []
         for clause in self._clauses:
-            original = self._counts(lessons, [clause])
+            original = self._counts(labels, [clause])
             while simpler := list(revision.simplifications(clause)):
-                changes = (self._counts(lessons, simpler) != original).sum(axis=0)
+                changes = (self._counts(labels, simpler) != original).sum(axis=0)
                 if not (acceptable := changes <= LEEWAY * original.sum()).any():
                     break
                 clause = simpler[acceptable.argmax()]
             clauses.append(clause)
         clauses = _distinct(clauses)
-        self._refit(lessons, clauses, self._counts(lessons, clauses))
+        self._refit(labels, clauses, self._counts(labels, clauses))
 
-    def _counts(self, lessons: Lessons, clauses: list[Clause]) -> Floats:
-        table = ActionRules(self._task, clauses).table(lessons.states, lessons.choices)
+    def _counts(self, labels: SoftLabels, clauses: list[Clause]) -> Floats:
+        table = ActionRules(self._task, clauses).table(labels.states, labels.choices)
         return table.astype(np.float64)
 
-    def _refit(self, lessons: Lessons, clauses: list[Clause], counts: Floats) -> Floats:
-        blocks = Blocks(lessons.choices.states)
-        fit = learn_weights(counts, blocks, lessons.favour, PRIOR_STD, tolerance=1e-3)
+    def _refit(self, labels: SoftLabels, clauses: list[Clause], counts: Floats) -> Floats:
+        blocks = Blocks(labels.choices.states)
+        fit = learn_weights(counts, blocks, labels.favour, PRIOR_STD, tolerance=1e-3)
         self._clauses, self._weights = clauses, fit.weights
         return counts
 
-    def _curvature(self, lessons: Lessons, counts: Floats) -> Curvature:
-        blocks = Blocks(lessons.choices.states)
+    def _curvature(self, labels: SoftLabels, counts: Floats) -> Curvature:
+        blocks = Blocks(labels.choices.states)
         weights = np.pad(self._weights, (0, counts.shape[1] - len(self._weights)))
-        return Curvature.at(counts, blocks, lessons.favour, weights, PRIOR_STD)
+        return Curvature.at(counts, blocks, labels.favour, weights, PRIOR_STD)
 
-    def _new_rules(self, lessons: Lessons, counts: Floats) -> Iterator[Clause]:
+    def _new_rules(self, labels: SoftLabels, counts: Floats) -> Iterator[Clause]:
         """The way to each node of a tree that is fitted, for each case, to a Newton step."""
-        blocks = Blocks(lessons.choices.states)
+        blocks = Blocks(labels.choices.states)
         chances = blocks.probabilities(counts @ self._weights)
-        expected = blocks.total(lessons.favour) * chances
+        expected = blocks.total(labels.favour) * chances
         stiffness = expected * (1 - chances) + 0.01 * expected.mean()
-        steps = (lessons.favour - expected) / stiffness
-        for case in cases_of(self._task, lessons.choices):
-            places, given = case.select(lessons.choices)
-            examples = TreeExamples(self._language, case.inputs, lessons.states, given)
+        steps = (labels.favour - expected) / stiffness
+        for case in cases_of(self._task, labels.choices):
+            places, given = case.select(labels.choices)
+            examples = TreeExamples(self._language, case.inputs, labels.states, given)
             tree = learn_regressor(examples, steps[places], _TREES, stiffness[places])
             for path, _ in tree.paths():
                 for depth in range(len(path) + 1):

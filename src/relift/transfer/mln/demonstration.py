@@ -9,16 +9,15 @@ from dataclasses import replace
 import numpy as np
 from pydantic import Field
 
-from relift.agents.sarsa.learner import SarsaSettings
+from relift.agents.sarsa.constraints import Constraints, ConstraintSettings
+from relift.agents.sarsa.learner import Sarsa
 from relift.core.agent import Agent, Learner
-from relift.core.listed import has_features
 from relift.core.play import Episodes
 from relift.core.policy import Greedy, Policy, softened
 from relift.core.task import Task
 from relift.knowledge.base import Knowledge
 from relift.knowledge.mln_q import MlnQ
 from relift.settings import Settings
-from relift.transfer.constraints import ConstrainedSarsa, ConstraintSettings
 from relift.transfer.learners import default_learner
 from relift.transfer.mln.distillation import MlnSettings
 from relift.transfer.wrapper import Helped
@@ -44,9 +43,9 @@ class Demonstration(Helped):
         return self.shown if self.episodes < self.settings.episodes else super().explorer()
 
     def absorb(self, episodes: Episodes) -> None:
-        if isinstance(self.learner, ConstrainedSarsa):
+        if isinstance(self.learner, Sarsa) and self.learner.constraints:
             if self.episodes < self.settings.episodes:
-                self.learner.advise(episodes)
+                self.learner.constraints.add(self.learner.task, episodes, self.rng)
                 self._demonstrated += len(episodes)
             else:
                 replaced = round(self.settings.replacement * len(episodes.before))
@@ -58,11 +57,7 @@ def demonstrate(
     task: Task, knowledge: Knowledge, settings: Settings, rng: np.random.Generator
 ) -> Demonstration:
     own = settings[DemonstrationSettings]
-    learner = (
-        ConstrainedSarsa(task, settings[SarsaSettings], own, rng)
-        if has_features(task)
-        else default_learner(task, settings, rng)
-    )
+    learner = default_learner(task, settings, rng, Constraints(own))
     return Demonstration(learner, knowledge.policy(task), own)
 
 

@@ -20,7 +20,7 @@ from relift.logic.terms import Clause, Term
 from relift.mln.inference import Blocks
 from relift.mln.weights import learn_weights
 from relift.settings import Section, Settings
-from relift.transfer.labels import case_search, decisions, ruleset, valued_examples
+from relift.transfer.labels import best_actions, case_search, ruleset, valued_examples
 from relift.transfer.mln.bins import bin_dividers
 
 WEIGHT_DIGITS = 2
@@ -72,7 +72,7 @@ def action_models(
 def distill_policy(source: Source, settings: Settings, rng: np.random.Generator) -> MlnPolicy:
     """Rules for and against each action, weighted together so that the teacher's choice wins."""
     own, task = settings[MlnSettings], source.task
-    states, choices, chosen = decisions(source.teacher(own.chunk), own.examples, rng)
+    states, choices, chosen = best_actions(source.teacher(own.chunk), own.examples, rng)
     clauses = []
     for case in cases_of(task, choices):
         search = case_search(task, case, states, choices, settings[SearchSettings])

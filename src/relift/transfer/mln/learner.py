@@ -11,10 +11,9 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from relift.agents.experience import Experience
 from relift.agents.exploration import EpsilonGreedy, best_values
+from relift.agents.replay import ReplayBuffer, thinned
 from relift.arrays import Floats
-from relift.core.actions import Choices
 from relift.core.agent import Standalone
 from relift.core.listed import ListedTask
 from relift.core.play import Episodes
@@ -71,7 +70,7 @@ class MlnLearner(Standalone):
             for model in knowledge.models
         ]
         self._q = MlnValues.of(task, plain)
-        self._kept: Experience | None = None
+        self._kept: ReplayBuffer | None = None
         self._targets = np.empty(0)
 
     def policy(self) -> Policy:
@@ -84,16 +83,18 @@ class MlnLearner(Standalone):
 
     def absorb(self, episodes: Episodes) -> None:
         before, self.episodes = self.episodes, self.episodes + len(episodes)
-        new = Experience.of(self.task, episodes, self.episodes)
-        ahead = best_values(self._values(new.next_states), self.task.mask(new.next_states))
-        targets = new.targets(ahead, self._own.trace)
-        joined = self._kept + new if self._kept else new
-        places = joined.thinned(self._mln.examples, self.rng)
+        new = ReplayBuffer.of(episodes, self.task.discount)
+        ahead = new.states.take(new.after)
+        best = best_values(self._values(ahead), self.task.mask(ahead))
+        targets = new.lambda_returns(best, self._own.trace)
+        joined = ReplayBuffer.concatenate([self._kept, new]) if self._kept else new
+        actions = self.task.action_indices(joined.taken.actions)
+        places = thinned(actions, self._mln.examples, self.rng)
         self._kept, self._targets = joined.take(places), np.append(self._targets, targets)[places]
         if before // self._own.revise_every < self.episodes // self._own.revise_every:
-            self._q = MlnValues(self._revised(self._examples(self._kept, self._targets)))
+            self._q = MlnValues(self._revised(self._kept.examples(self._targets)))
         else:
-            examples = self._examples(new, targets)
+            examples = new.examples(targets)
             self._q = MlnValues([self._reweighted(part, examples) for part in self._q.parts])
 
     def teacher(self, progress: float = 1.0) -> Teacher:
@@ -111,10 +112,6 @@ class MlnLearner(Standalone):
         values = np.zeros(mask.shape)
         values[mask] = self._q(states, self.task.legal(states), optimism)
         return values
-
-    def _examples(self, steps: Experience, targets: Floats) -> Examples:
-        choices = Choices(np.arange(len(steps)), self.task.action_rows[steps.actions])
-        return Examples(steps.states, choices, targets)
 
     def _reweighted(self, part: CompiledModel, examples: Examples) -> CompiledModel:
         """Each example is labelled with the bin whose level is nearest to its value."""

@@ -21,7 +21,7 @@ from relift.logic.names import free_name
 from relift.logic.terms import Term, arguments, key_of, make
 from relift.logic.vocabulary import GOAL_PREFIX
 from relift.settings import Section, Settings
-from relift.transfer.labels import Decisions, experience, sample
+from relift.transfer.labels import Labels, experience, rate, sample
 from relift.transfer.options.rules import PolicyRules, learn_rules
 
 _WORTH_A_THRESHOLD = 0.15
@@ -68,7 +68,7 @@ def distill_skill(source: Source, settings: Settings, rng: np.random.Generator) 
 
 def _label(
     teacher: Teacher, menu: Menu, settings: SkillSettings, rng: np.random.Generator
-) -> Decisions:
+) -> Labels:
     """Every best choice is a policy action. Where there is a goal, failures are left out."""
     if teacher.policy:
         episodes = play(teacher.task, teacher.policy, settings.episodes, rng)
@@ -80,12 +80,8 @@ def _label(
     room = math.ceil(_MAX_CHOICES / choices_per_state(menu, episodes.states))
     steps = steps[sample(len(steps), min(settings.max_states, room), rng)]
     states = episodes.acted_in(steps)
-    choices = menu(states)
-    if teacher.q is None:
-        return Decisions(states, choices, choices.are(episodes.actions[steps]))
-    values, by_state = teacher.q(states, choices), choices.by_state()
-    best, worst = by_state.greatest(values), by_state.least(values)
-    return Decisions(states, choices, values >= best - settings.tolerance * (best - worst))
+    rated = rate(replace(teacher, policy=None), states, menu(states), rng, episodes.actions[steps])
+    return Labels.best_of(rated, settings.tolerance)
 
 
 def _worth_copying(episodes: Episodes) -> Bools:
@@ -110,7 +106,7 @@ def _goal(context: Context, menu: Menu) -> Term | None:
 
 
 def _simplest_rules(
-    menu: Menu, context: Context, labelled: Decisions, head: Term, settings: TildeSettings
+    menu: Menu, context: Context, labelled: Labels, head: Term, settings: TildeSettings
 ) -> PolicyRules:
     """A threshold that suits a small task rarely suits a large one, so first try with none."""
     vocabulary = menu.task.vocabulary

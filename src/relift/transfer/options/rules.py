@@ -15,7 +15,7 @@ from relift.induction.trees.tilde import TildeSettings, learn_classifier
 from relift.logic.relations import Unfolded
 from relift.logic.terms import Struct, Term, Var, arguments, key_of, substitute, variables
 from relift.logic.vocabulary import precondition
-from relift.transfer.labels import Decisions
+from relift.transfer.labels import Labels
 
 _WEIGHTS_OF_THE_BEST = (1.0, 3.0)
 
@@ -45,7 +45,7 @@ def learn_rules(
     language: TreeLanguage,
     menu: Menu,
     context: Context,
-    labelled: Decisions,
+    labelled: Labels,
     parameters: Sequence[Term],
     settings: TildeSettings,
 ) -> PolicyRules:

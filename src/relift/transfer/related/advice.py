@@ -3,15 +3,16 @@
 import numpy as np
 from pydantic import Field
 
-from relift.agents.sarsa.learner import SarsaSettings
+from relift.agents.sarsa.constraints import Constraints, ConstraintSettings
+from relift.agents.sarsa.learner import Sarsa, SarsaSettings
 from relift.core.listed import with_features
 from relift.core.play import Episodes
-from relift.core.policy import Greedy
+from relift.core.policy import Greedy, Policy
 from relift.core.task import Task
 from relift.knowledge.base import Knowledge
 from relift.settings import Settings
-from relift.transfer.adviser import Adviser
-from relift.transfer.constraints import ConstrainedSarsa, ConstraintSettings
+from relift.transfer.related.adviser import Adviser
+from relift.transfer.wrapper import Helped
 
 
 class AdviceSettings(ConstraintSettings):
@@ -21,19 +22,22 @@ class AdviceSettings(ConstraintSettings):
     """The episodes after which its weight has halved."""
 
 
-class AdvisedSarsa(ConstrainedSarsa):
+class Advice(Helped):
+    learner: Sarsa
+
     def __init__(
         self, task: Task, knowledge: Knowledge, settings: Settings, rng: np.random.Generator
     ) -> None:
         task = with_features(task, "the regression that advice constrains")
-        super().__init__(task, settings[SarsaSettings], settings[AdviceSettings], rng)
+        self.constraints = Constraints(settings[AdviceSettings])
+        super().__init__(Sarsa(task, settings[SarsaSettings], rng, constraints=self.constraints))
         self.adviser = Adviser(task, knowledge)
 
-    def explorer(self) -> Greedy:
+    def explorer(self) -> Policy:
         """Before there are data, nothing contradicts the advice."""
         return super().explorer() if self.episodes else Greedy(self.task, self.adviser.q)
 
     def absorb(self, episodes: Episodes) -> None:
-        if self.weight:
-            self.advise(episodes, self.adviser)
+        if self.constraints.weight(self.episodes):
+            self.constraints.add(self.learner.task, episodes, self.rng, self.adviser)
         super().absorb(episodes)

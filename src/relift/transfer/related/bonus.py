@@ -3,6 +3,7 @@
 import numpy as np
 from pydantic import Field
 
+from relift.agents.fading import Fading
 from relift.arrays import Floats, Ints
 from relift.core.agent import Learner
 from relift.core.policy import Policy, QFunction
@@ -11,9 +12,8 @@ from relift.errors import ReliftError
 from relift.knowledge.base import Knowledge
 from relift.logic.states import States
 from relift.settings import Settings
-from relift.transfer.adviser import Adviser
-from relift.transfer.fading import Fading
 from relift.transfer.learners import default_learner
+from relift.transfer.related.adviser import Adviser
 from relift.transfer.wrapper import Helped
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 from pydantic import Field
 
+from relift.agents.fading import Fading
 from relift.arrays import Floats
 from relift.core.agent import Learner
 from relift.core.play import Episodes, play
@@ -10,7 +11,6 @@ from relift.core.policy import Policy
 from relift.core.task import Task
 from relift.knowledge.base import Knowledge
 from relift.settings import Settings
-from relift.transfer.fading import Fading
 from relift.transfer.learners import default_learner
 from relift.transfer.wrapper import Helped
 

@@ -15,7 +15,7 @@ from relift.knowledge.macro import LOOP, NEXT, TAKE, Macro, MacroRule
 from relift.logic.query import Bindings
 from relift.logic.terms import Clause, Term
 from relift.settings import Section, Settings
-from relift.transfer.labels import Decisions, experience, sample
+from relift.transfer.labels import Labels, experience, sample
 from relift.transfer.related.macro_plan import best_plan, won_games
 from relift.transfer.related.rule_set import graded_bodies, take_rules
 
@@ -64,7 +64,7 @@ class _WonGames:
         chosen = choices.are(self._episodes.actions[steps])
         if chosen.all():
             return []
-        rules = take_rules(self._task, Decisions(states, choices, chosen), self._search, self._rng)
+        rules = take_rules(self._task, Labels(states, choices, chosen), self._search, self._rng)
         return [MacroRule(node, TAKE, *rule) for rule in rules]
 
     def move_rules(self, node: int, pattern: Term, following: Term) -> list[MacroRule]:

@@ -12,7 +12,7 @@ from relift.knowledge.cases import cases_of
 from relift.knowledge.rule_set import RuleSet, TakeRule
 from relift.logic.terms import Clause, Term
 from relift.settings import Section, Settings
-from relift.transfer.labels import Decisions, case_search, decisions, ruleset
+from relift.transfer.labels import Labels, best_actions, case_search, ruleset
 
 MIN_RECALL = 0.02
 """The share of the positives that a rule must add to those of surer rules."""
@@ -27,14 +27,14 @@ class RuleSetSettings(Section):
 
 def distill_rule_set(source: Source, settings: Settings, rng: np.random.Generator) -> RuleSet:
     own = settings[RuleSetSettings]
-    labelled = decisions(source.teacher(own.progress), own.states, rng)
+    labelled = best_actions(source.teacher(own.progress), own.states, rng)
     if labelled.chosen.all():
         raise ReliftError("the source prefers no action to any other; train it for longer")
     return RuleSet(tuple(take_rules(source.task, labelled, settings[SearchSettings], rng)))
 
 
 def take_rules(
-    task: Task, labelled: Decisions, settings: SearchSettings, rng: np.random.Generator
+    task: Task, labelled: Labels, settings: SearchSettings, rng: np.random.Generator
 ) -> list[TakeRule]:
     states, choices, chosen = labelled
     rules = []

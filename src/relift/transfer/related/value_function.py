@@ -1,21 +1,23 @@
-"""From any source to a tiled Q-function that is short enough to read."""
+"""Value-function transfer (Taylor, Stone and Liu 2005), through tables that a person can read."""
 
 import numpy as np
 from pydantic import Field
 
-from relift.agents.sarsa.learner import SarsaSettings, TiledPolicy
-from relift.agents.sarsa.regression import Rows, fit_each
+from relift.agents.sarsa.constraints import Constraints, ConstraintSettings
+from relift.agents.sarsa.learner import Sarsa, SarsaSettings, TiledPolicy
+from relift.agents.sarsa.regression import Rows
 from relift.agents.sarsa.tiles import TiledModels, Tiles
 from relift.arrays import Floats
 from relift.core.listed import ListedTask, with_features
 from relift.core.source import Source, Teacher
-from relift.errors import Location, located
+from relift.core.task import Task
+from relift.errors import Location, ReliftError, located
+from relift.knowledge.base import Knowledge
 from relift.knowledge.value_function import ValueFunction
 from relift.logic.reader import read_term
 from relift.logic.states import States
 from relift.logic.terms import Clause, Struct
 from relift.settings import Section, Settings
-from relift.transfer.constraints import ConstrainedSarsa, ConstraintSettings
 from relift.transfer.labels import experience, visited
 
 STATES = 2000
@@ -50,6 +52,15 @@ def distill_value_function(
     return knowledge
 
 
+def start_from_values(
+    task: Task, knowledge: Knowledge, settings: Settings, rng: np.random.Generator
+) -> Sarsa:
+    if not isinstance(knowledge, ValueFunction):
+        cause = f"knowledge of the kind {knowledge.kind} has no weights to start from"
+        raise ReliftError(f"{cause}; value-function needs the kind {ValueFunction.kind}")
+    return Sarsa(task, settings[SarsaSettings], rng, prior=knowledge.mapped(task))
+
+
 def _tiled(
     teacher: Teacher, states: States, settings: SarsaSettings, rng: np.random.Generator
 ) -> TiledModels:
@@ -59,10 +70,11 @@ def _tiled(
     """
     if isinstance(teacher.policy, TiledPolicy):
         return teacher.policy.model
-    learner = ConstrainedSarsa(teacher.task, settings, FIRM, rng)
+    constraints = Constraints(FIRM, per_batch=STATES)
+    learner = Sarsa(teacher.task, settings, rng, constraints=constraints)
     if not teacher.q:
         episodes = experience(teacher, STATES, rng)
-        learner.advise(episodes, limit=STATES)
+        constraints.add(learner.task, episodes, rng)
         learner.absorb(episodes)
         return learner.model
     task, choices = learner.task, learner.task.legal(states)
@@ -70,8 +82,7 @@ def _tiled(
     tiles, offset = Tiles.spanning(features, settings.tiles), float(values.mean())
     rows = Rows.near(tiles.codes(features)[choices.states], values - offset, 0.0)
     actions = task.action_indices(choices.actions)
-    weights = fit_each(rows, actions, learner.penalty, learner.model.weights)
-    return TiledModels(tiles, weights, offset)
+    return TiledModels(tiles, learner.regressions.fit(tiles, rows, actions), offset)
 
 
 def _tabulate(task: ListedTask, model: TiledModels, features: Floats) -> ValueFunction:
