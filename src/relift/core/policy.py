@@ -11,6 +11,7 @@ from relift.core.actions import Choices
 from relift.core.task import Task
 from relift.logic.states import States
 from relift.logic.terms import Term
+from relift.segments import Segments
 
 QFunction = Callable[[States, Choices], Floats]
 """The value of each pair of a state and an action."""
@@ -68,13 +69,22 @@ class Greedy(Policy):
         return Reasons(values=tuple(zip(names, self.q(state, choices).tolist(), strict=True)))
 
 
-def softened(policy: Greedy, softness: float, rng: np.random.Generator) -> Greedy:
-    """An action is e times less likely for each such share of the spread of its state's values."""
+def boltzmann(
+    values: Floats, by_state: Segments, temperature: float, rng: np.random.Generator
+) -> Floats:
+    """The values with Gumbel noise. Each state's greatest is then a draw from their softmax.
+
+    The temperature is a share of the spread of a state's values, so that their scale is no matter.
+    """
+    spread = by_state.greatest(values) - by_state.least(values)
+    return values + np.where(spread > 0, temperature * spread, 1) * rng.gumbel(size=len(values))
+
+
+def softened(policy: Greedy, temperature: float, rng: np.random.Generator) -> Greedy:
+    """Boltzmann exploration of a greedy policy's values."""
 
     def noisy(states: States, choices: Choices) -> Floats:
-        values, by_state = policy.q(states, choices), choices.by_state()
-        spread = by_state.greatest(values) - by_state.least(values)
-        return values + softness * spread * rng.gumbel(size=len(values))
+        return boltzmann(policy.q(states, choices), choices.by_state(), temperature, rng)
 
     return Greedy(policy.task, noisy)
 

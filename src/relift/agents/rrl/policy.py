@@ -9,7 +9,7 @@ from relift.agents.rrl.menu import Menu
 from relift.agents.rrl.values import TreeQ
 from relift.arrays import Bools, Floats, Ints
 from relift.core.actions import Choices
-from relift.core.policy import Calls, Policy, Reasons
+from relift.core.policy import Calls, Policy, Reasons, boltzmann
 from relift.logic.states import States
 from relift.logic.symbols import encode
 
@@ -78,16 +78,15 @@ class Boltzmann(Policy):
     def _noisy(
         self, states: States, choices: Choices, values: Floats, rng: np.random.Generator
     ) -> Floats:
-        """The best of values with Gumbel noise is a draw from their Boltzmann distribution."""
         if not self._temperature:
             return values
         by_state = choices.by_state()
-        spread = by_state.greatest(values) - by_state.least(values)
-        noise = rng.gumbel(size=len(values))
+        noisy = boltzmann(values, by_state, self._temperature, rng)
         if self._goal_bias:
-            guided = (spread == 0) & (rng.random(len(states)) < self._goal_bias)[choices.states]
-            noise[guided] += np.ptp(noise) * self._named_by_goals(states, choices.rows(guided))
-        return values + np.where(spread > 0, self._temperature * spread, 1) * noise
+            tied = by_state.greatest(values) == by_state.least(values)
+            guided = tied & (rng.random(len(states)) < self._goal_bias)[choices.states]
+            noisy[guided] += np.ptp(noisy) * self._named_by_goals(states, choices.rows(guided))
+        return noisy
 
     def _named_by_goals(self, states: States, choices: Choices) -> Bools:
         """A complex number stands for a pair of a state and an object. Padding is 0."""
