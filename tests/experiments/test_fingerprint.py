@@ -1,0 +1,221 @@
+"""What counts as a change of a task, and what does not."""
+
+import importlib
+import shutil
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+import relift
+from relift.experiments.fingerprint import changed, fingerprint
+from tests.experiments.small import LEVERS
+from tests.pddl.worlds import PLATES
+
+PLAY = "what random play sees and scores"
+PROBLEM = """(define (problem two) (:domain plates) (:objects a b) ; Two plates.
+  (:init (bare a) (under b a)) (:goal (down a)))"""
+FILES = {
+    "levers.py": LEVERS,
+    "mine.py": '''
+import importlib, json, os
+from pathlib import Path
+
+import levers
+import relift
+from parts import sizes
+
+HERE = Path(__file__).parent
+PRIZE = json.loads((HERE / "prize.json").read_text())
+importlib.import_module("plug" + "in")
+
+
+class Mine(levers.Levers):
+    """Pays a prize."""
+
+    def step(self, action):
+        if action > 9:
+            import rare
+        with open("log.txt", "a+") as log:
+            log.write("A step.")
+        seen, reward, *rest = super().step(action)
+        return seen, reward + float(os.environ.get("BONUS", 0)), *rest
+
+
+def task():
+    names = dict(observations=["lit(a)", "lit(b)"], actions=["pull(a)", "pull(b)"])
+    return relift.make_task(lambda: Mine(2), **names, background=HERE / "rules.pl")
+
+
+def main():
+    relift.run("e.toml", "out", runs=3)
+
+
+if __name__ == "__main__":
+    print("Starting.")
+''',
+    "rare.py": "CHANCE = 1",
+    "plugin.py": "SPEED = 1",
+    "unused.py": "SPARE = 1",
+    "parts/__init__.py": "",
+    "parts/sizes.py": "from .inner.most import MOST",
+    "parts/inner/most.py": "MOST = 1",
+    "prize.json": "[\n1]",
+    "rules.pl": "% One rule.\nbright(X) :- lit(X, V), 1 > V.",
+    "domain.pddl": PLATES,
+    "problems/two.pddl": PROBLEM,
+}
+SCRIPT = (
+    LEVERS
+    + """
+COST, STEPS, OPTIONS = 1, [0], {"size": 2, "runs": 3}
+methods = "scratch"
+
+class Costly(Levers):
+    limit = 1
+    def __init__(self, size, unused):
+        super().__init__(size)
+    def step(self, action):
+        STEPS[0] += 1
+        return super().step(action) if action < 9 else (COST, "rare")
+
+def make(unused):
+    names = dict(observations=["lit(a)", "lit(b)"], actions=["pull(a)", "pull(b)"])
+    return relift.make_task(lambda: Costly(OPTIONS["size"], unused), **names, discount=0.9)
+
+made = make({"spare", "extra"})
+"""
+)
+MINE, PDDL = "mine:task", "pddl:domain.pddl,problems"
+
+
+@pytest.fixture
+def taken(here, monkeypatch):
+    """Takes a task's fingerprint as a new process would, in a folder with the files above."""
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setattr("relift.experiments.fingerprint.SECONDS", 600)
+    for name, text in FILES.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text)
+
+    def forget():
+        for name in list(sys.modules):
+            if name.partition(".")[0] in ("mine", "levers", "plugin", "parts"):
+                del sys.modules[name]
+        importlib.invalidate_caches()
+
+    yield lambda name: forget() or fingerprint(relift.load_task(name))
+    forget()
+
+
+def of_script(text):
+    variables = {"__name__": "__main__"}
+    exec(text, variables)
+    return fingerprint(variables["made"])
+
+
+def edit(name, old, new):
+    text = Path(name).read_text()
+    assert old in text
+    Path(name).write_text(text.replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("task", "name", "old", "new"),
+    [
+        (MINE, "mine.py", "> 9", "> 8"),
+        (MINE, "levers.py", "_exit(1)", "_exit(2)"),
+        (MINE, "rare.py", "1", "2"),
+        (MINE, "plugin.py", "1", "2"),
+        (MINE, "parts/inner/most.py", "1", "2"),
+        (MINE, "prize.json", "1", "2"),
+        (MINE, "rules.pl", "1 >", "2 >"),
+        (PDDL, "domain.pddl", "(down ?x) (bare ?y)", "(down ?x)"),
+        (PDDL, "problems/two.pddl", "(down a)", "(down b)"),
+    ],
+)
+def test_an_edited_file_is_named(taken, task, name, old, new):
+    before = taken(task)
+    edit(name, old, new)
+    assert changed(before, taken(task)) == [name]
+
+
+def test_a_new_problem_in_a_folder_is_a_change(taken):
+    before = taken(PDDL)
+    Path("problems/other.pddl").write_text(PROBLEM)
+    assert changed(before, taken(PDDL)) == ["the list of PDDL files"]
+
+
+def test_random_play_catches_what_is_in_no_file(taken, monkeypatch):
+    before = taken(MINE)
+    monkeypatch.setenv("BONUS", "0.5")
+    assert changed(before, taken(MINE)) == [PLAY]
+
+
+@pytest.mark.parametrize("task", [MINE, PDDL])
+def test_comments_line_ends_and_a_move_change_nothing(taken, task, monkeypatch, tmp_path_factory):
+    before = taken(task)
+    edit("mine.py", '"""Pays a prize."""', '"""Pays well."""\n    # A comment.')
+    edit("mine.py", "runs=3", "runs=5")
+    edit("mine.py", "Starting.", "Off we go.")
+    edit("unused.py", "1", "2")
+    edit("rules.pl", "One rule.", "A rule.\n\n")
+    edit("problems/two.pddl", "Two plates.", "A pair.")
+    for name in FILES:
+        Path(name).write_bytes(Path(name).read_bytes().replace(b"\n", b"\r\n"))
+    moved = shutil.copytree(".", tmp_path_factory.mktemp("moved") / "copy")
+    monkeypatch.chdir(moved)
+    monkeypatch.syspath_prepend(moved)
+    assert taken(task) == before
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "parts"),
+    [
+        ('"runs": 3', '"runs": 5', []),
+        ('methods = "scratch"', '# More.\nmethods = "scratch,auto"\n', []),
+        ("[0], {", "[7], {", []),
+        ("= 1, [0]", "= 2, [0]", ["the value of COST"]),
+        ('"rare"', '"scarce"', ["Costly.step"]),
+        ("limit = 1", "limit = 2", ["Costly.limit"]),
+        ('"extra"', '"other"', ["the value of unused"]),
+        ("discount=0.9", "discount=0.8", ["the task's arguments"]),
+    ],
+)
+def test_only_what_a_task_uses_of_a_script_counts(here, old, new, parts):
+    assert old in SCRIPT
+    assert changed(of_script(SCRIPT), of_script(SCRIPT.replace(old, new))) == parts
+
+
+def test_an_object_knows_its_modules(taken):
+    taken(MINE)
+    before = fingerprint(sys.modules["mine"].task())
+    edit("parts/sizes.py", "import MOST", "import MOST as LIMIT")
+    assert changed(before, fingerprint(sys.modules["mine"].task())) == ["parts/sizes.py"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("reset(seed=seed)", "reset()"),
+        ("float(self.lights[action])", "self.luck"),
+    ],
+)
+def test_an_unseeded_environment_is_known_by_its_files(taken, old, new):
+    edit("levers.py", "self.trap = ", "self.luck = np.random.default_rng().random(); self.trap = ")
+    edit("levers.py", old, new)
+    assert list(taken("levers:task:9")) == ["levers.py"]
+
+
+def test_a_slow_environment_is_not_played_for_long(taken, monkeypatch):
+    assert PLAY in taken("levers:task")
+    task, levers = relift.load_task("levers:task"), sys.modules["levers"].Levers
+    monkeypatch.setattr(time, "monotonic", lambda: levers.pulls * 250)
+    pulls = levers.pulls
+    assert PLAY not in fingerprint(task)
+    assert levers.pulls - pulls == 3
+
+
+def test_a_built_in_task_is_known_by_its_name():
+    assert fingerprint(relift.load_task("breakaway:2v1")) == {}
