@@ -18,7 +18,7 @@ from relift.errors import Location, ReliftError, located, users_faults
 from relift.experiments.context import RecordedSettings, one_thread, random_stream
 from relift.experiments.records import Distilled, Files, RandomPlay
 from relift.experiments.specification import Sections
-from relift.experiments.store import RANDOM_PLAY, RUN, write_files
+from relift.experiments.store import RANDOM_PLAY, RULES, RUN, write_files
 from relift.experiments.training import Training, load_agent, read_training
 from relift.files import read_text
 from relift.knowledge.catalog import parse_knowledge
@@ -26,7 +26,7 @@ from relift.tasks.catalog import open_task
 from relift.transfer.methods import METHODS, At
 from relift.version import VERSION
 
-RULES, DISTILLED = "knowledge.pl", "distilled.json"
+DISTILLED = "distilled.json"
 RANDOM_EPISODES = 500
 
 

@@ -12,9 +12,9 @@ from relift.errors import Location, ReliftError, counted
 from relift.experiments import measures
 from relift.experiments.measures import Curve
 from relift.experiments.notes import group_notes
-from relift.experiments.records import MAX_SCORES, Manifest, RandomPlay, Run
+from relift.experiments.records import RandomPlay, Run
 from relift.experiments.statistics import Estimate, Sample, improvement
-from relift.experiments.store import BASELINE, MANIFEST, PLOT, RANDOM_PLAY, REPORT, RUN
+from relift.experiments.store import BASELINE, PLOT, RANDOM_PLAY, REPORT, read_manifest, read_runs
 
 HEADINGS = {
     "jump_start": "jump start",
@@ -80,8 +80,11 @@ class Comparison:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.manifest = Manifest.read(folder / MANIFEST) if (folder / MANIFEST).exists() else None
-        self.runs = _read_runs(folder, self.manifest)
+        self.manifest = read_manifest(folder)
+        self.runs = read_runs(folder, self.manifest)
+        if not self.runs:
+            cause = "there is no finished run here; name the --out folder of run or train"
+            raise ReliftError(cause, Location(str(folder)))
         self.shift_by_source = bool(self.manifest and self.manifest.shift_by_source)
         names = dict.fromkeys(run.method for run in self.runs)
         self.methods = {
@@ -166,21 +169,3 @@ def interval_text(measure: str, estimate: Estimate) -> str:
 def estimate_text(measure: str, estimate: Estimate) -> str:
     interval = interval_text(measure, estimate)
     return number_text(measure, estimate.value) + (f" ({interval})" if interval else "")
-
-
-def _read_runs(folder: Path, manifest: Manifest | None) -> list[Run]:
-    """The finished runs, in an order that does not depend on when they were made."""
-    paths = folder.glob(f"runs/[!.]*/{RUN}" if manifest else RUN)
-    runs: list[Run] = []
-    for path in sorted(paths):
-        runs.append(run := Run.read(path))
-        if (run.every, len(run.scores)) != (runs[0].every, len(runs[0].scores)):
-            raise ReliftError("this run is not as long as the others", Location(str(path)))
-        if len(runs) * len(run.scores) > MAX_SCORES:
-            cause = f"its runs have more than the limit of {MAX_SCORES:,} scores"
-            raise ReliftError(cause, Location(str(folder)))
-    if not runs:
-        cause = "there is no finished run here; name the --out folder of run or train"
-        raise ReliftError(cause, Location(str(folder)))
-    rank = {name: place for place, name in enumerate(manifest.methods if manifest else ())}
-    return sorted(runs, key=lambda r: (rank.get(r.method, len(rank)), r.method, r.run))

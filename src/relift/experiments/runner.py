@@ -12,7 +12,7 @@ from relift.core.listed import ListedTask
 from relift.core.task import Task
 from relift.errors import ReliftError, located
 from relift.experiments import store, workers
-from relift.experiments.jobs import RULES, Job, JobContext
+from relift.experiments.jobs import Job, JobContext
 from relift.experiments.plan import Plan
 from relift.experiments.progress import progress
 from relift.experiments.records import MAX_SCORES, Files, Fixed, Manifest
@@ -53,7 +53,7 @@ def _carry_out(plan: Plan, out: Path, jobs: int | None, cluster: str | None) -> 
         raise
     finally:
         for name, folder in plan.knowledge.items():
-            made, copy = out / folder / RULES, out / store.knowledge_file(name)
+            made, copy = out / folder / store.RULES, out / store.knowledge_file(name)
             if made.is_file() and not copy.exists():
                 write_atomically(copy, made.read_bytes())
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import logging
+import re
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,18 +14,28 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from relift.errors import Location, ReliftError
-from relift.experiments.records import Files, Fixed, Manifest, Record, Run
-from relift.files import write_atomically
+from relift.experiments.ledger import Ledger
+from relift.experiments.records import MAX_SCORES, Files, Fixed, Manifest, Record, Run
+from relift.files import read_text, write_atomically
 
 BASELINE = "scratch"
 """The method that trains the sources, and that the others are measured against."""
 
 MANIFEST, RUN, AGENT, KNOWLEDGE = "experiment.json", "run.json", "agent", "knowledge"
 CURVES, PLOT, REPORT, RANDOM_PLAY = "curves.csv", "curves.svg", "report.html", "random/level.json"
-LOCK = ".relift.lock"
+OTHER_PLOTS = {True: "curves-shifted.svg", False: "curves-unshifted.svg"}
+"""The plot that counts episodes the other way, by whether it is shifted by the source's."""
+SUMMARIES = (REPORT, CURVES, PLOT, *OTHER_PLOTS.values())
+"""What `report` makes from the records."""
+RULES, LOCK = "knowledge.pl", ".relift.lock"
+JOB_FOLDERS = ("runs", "sources", "distilled", "random")
 TRAINING_FILES = (RUN, AGENT, KNOWLEDGE, CURVES, PLOT, REPORT)
-EXPERIMENT_FILES = (KNOWLEDGE, CURVES, PLOT, REPORT, "runs", "sources", "distilled", "random")
+EXPERIMENT_FILES = (KNOWLEDGE, CURVES, PLOT, REPORT, *JOB_FOLDERS)
 ROWS_AT_ONCE = 100_000
+
+_PARTIAL = re.compile(r"\.[0-9a-f]{32}\.partial")
+_AGENT_FILES = ("sarsa.npz", "pull.npz", "knowledge.pl", "mln.pl", "options.pl", "q.pl")
+_MARKS = {".html": '<p class="brand">Relift report</p>', ".svg": '<g id="method-0-'}
 
 
 def read_files(folder: Path) -> Files:
@@ -54,11 +65,97 @@ def claimed(folder: Path) -> Iterator[None]:
     except OSError as error:
         raise ReliftError(f"cannot write it: {error.strerror}", where) from None
     try:
+        _remove_partial_files(folder)
         yield
     finally:
         with suppress(OSError):  # Once it is released, the file may be another command's claim.
             (folder / LOCK).unlink()
         lock.release()
+
+
+def _remove_partial_files(folder: Path) -> None:
+    """Delete what a killed command was in the middle of writing."""
+    for place in (".", AGENT, KNOWLEDGE, *JOB_FOLDERS):
+        for path in (folder / place).glob(".*.partial"):
+            if _PARTIAL.fullmatch(path.name):
+                with suppress(OSError):
+                    shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+def read_manifest(folder: Path) -> Manifest | None:
+    """The folder of `train` has none, whatever else is called by that name there."""
+    is_experiment = (folder / MANIFEST).exists() and not (folder / RUN).exists()
+    return Manifest.read(folder / MANIFEST) if is_experiment else None
+
+
+def read_runs(folder: Path, manifest: Manifest | None) -> list[Run]:
+    """The finished runs, in an order that does not depend on when they were made."""
+    runs: list[Run] = []
+    for path in sorted(folder.glob(f"runs/[!.]*/{RUN}" if manifest else RUN)):
+        runs.append(run := Run.read(path))
+        if (run.every, len(run.scores)) != (runs[0].every, len(runs[0].scores)):
+            raise ReliftError("this run is not as long as the others", Location(str(path)))
+        if len(runs) * len(run.scores) > MAX_SCORES:
+            cause = f"its runs have more than the limit of {MAX_SCORES:,} scores"
+            raise ReliftError(cause, Location(str(folder)))
+    rank = {name: place for place, name in enumerate(manifest.methods if manifest else ())}
+    return sorted(runs, key=lambda r: (rank.get(r.method, len(rank)), r.method, r.run))
+
+
+def open_ledger(folder: Path) -> Ledger:
+    """The ledger of a folder of `run` or `train`.
+
+    A folder of format 1 has none. It gets one of the files that its records account for.
+    """
+    ledger = Ledger(folder)
+    if not ledger.exists:
+        names: list[str] = []
+        with suppress(ReliftError):  # What does not read as a record accounts for nothing more.
+            names += _accounted_for(folder)
+        if names:
+            ledger.adopt(names)
+    return ledger
+
+
+def _accounted_for(folder: Path) -> Iterator[str]:
+    manifest = read_manifest(folder)
+    runs = read_runs(folder, manifest)
+    if manifest:
+        made = {path.read_bytes() for path in folder.glob(f"distilled/*/{RULES}")}
+        copies = (path for path in folder.glob(knowledge_file("*")) if path.read_bytes() in made)
+        yield from (MANIFEST, *(knowledge_file(path.stem) for path in copies))
+    elif runs:
+        yield from (RUN, *(f"{AGENT}/{name}" for name in _AGENT_FILES))
+        if _is_knowledge_of(runs[0], folder / (name := knowledge_file(runs[0].method))):
+            yield name
+    for name in SUMMARIES if runs else ():
+        with suppress(ReliftError):
+            if (path := folder / name).is_file() and (
+                _is_curves_of(runs, path)
+                if name == CURVES
+                else _MARKS[path.suffix] in read_text(path)
+            ):
+                yield name
+
+
+def _is_curves_of(runs: Iterable[Run], path: Path) -> bool:
+    """Whether a file has the rows of some of these runs, and nothing else."""
+    with path.open("rb") as file:
+        for piece in curves_csv(runs):
+            if (found := file.read(len(piece))) != piece:
+                file.seek(-len(found), io.SEEK_CUR)
+        return not file.read(1)
+
+
+def _is_knowledge_of(run: Run, path: Path) -> bool:
+    """Whether a file has a run's rules, without a comment or any other edit."""
+    if run.rules and path.is_file():
+        from relift.knowledge.catalog import parse_knowledge  # It loads Numba.
+
+        with suppress(ReliftError):
+            knowledge = parse_knowledge(text := read_text(path), str(path))
+            return knowledge.text() == text and knowledge.rules() == run.rules
+    return False
 
 
 def write_folder(folder: Path, files: Files) -> None:
