@@ -25,6 +25,8 @@ class ReplayBuffer:
     """Each transition's first state and its action."""
     after: Ints
     rewards: Floats
+    steps: Floats
+    """How many steps' rewards each is the sum of, discounted. Only an option has more than 1."""
     discounts: Floats
     """What the next state's value is multiplied by: 0 where the episode terminated."""
     continued: Bools
@@ -41,6 +43,7 @@ class ReplayBuffer:
             taken,
             episodes.after,
             episodes.rewards.astype(np.float64),
+            np.ones(len(episodes.before)),
             np.where(episodes.terminated, 0.0, float(discount) ** episodes.durations),
             ~(episodes.terminated | episodes.truncated),
             np.full(len(episodes.before), born),
@@ -63,6 +66,7 @@ class ReplayBuffer:
             joined([part.taken for part in parts]),
             shifted([part.after for part in parts]),
             np.concatenate([part.rewards for part in parts]),
+            np.concatenate([part.steps for part in parts]),
             np.concatenate([part.discounts for part in parts]),
             np.concatenate([part.continued for part in parts]),
             np.concatenate([part.born for part in parts]),
@@ -83,6 +87,7 @@ class ReplayBuffer:
             Choices(places.take(before), self.taken.actions.take(which, axis=0)),
             places.take(after),
             self.rewards.take(which),
+            self.steps.take(which),
             self.discounts.take(which),
             self.continued.take(which) & (np.diff(which, append=-1) == 1),
             self.born.take(which),

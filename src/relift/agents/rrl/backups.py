@@ -27,7 +27,8 @@ def transitions(episodes: Episodes, menu: Menu, deliberation: int, room: int) ->
     actions = menu.widened(episodes.actions)
     kept = ReplayBuffer.of(replace(episodes, actions=actions), menu.task.discount)
     if calls := episodes.calls:
-        earned, remaining, end = kept.rewards.copy(), kept.discounts.copy(), kept.after.copy()
+        earned = np.column_stack([kept.rewards, kept.steps])
+        remaining, end = kept.discounts.copy(), kept.after.copy()
         for step in np.flatnonzero(calls.continued)[::-1].tolist():
             earned[step - 1] += kept.discounts[step - 1] * earned[step]
             remaining[step - 1] *= remaining[step]
@@ -41,7 +42,8 @@ def transitions(episodes: Episodes, menu: Menu, deliberation: int, room: int) ->
                 np.concatenate([actions, calls.choices[inside]]),
             ),
             np.append(kept.after, end[inside]),
-            np.append(kept.rewards, earned[inside]),
+            np.append(kept.rewards, earned[inside, 0]),
+            np.append(kept.steps, earned[inside, 1]),
             np.append(kept.discounts, remaining[inside]),
             np.pad(kept.continued, (0, len(inside))),
             np.pad(kept.born, (0, len(inside))),

@@ -1,5 +1,6 @@
 """RRL-TG: relational Q-learning with first-order regression trees, over actions and options."""
 
+from relift.agents.centring import RewardCentre
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -89,6 +90,7 @@ class RrlTg(Standalone):
         self._incremental: dict[Mode, IncrementalTree] = {}
         self._memory: list[tuple[ReplayBuffer, Floats]] = []
         self._unseen = 0
+        self._centre = RewardCentre()
 
     def policy(self) -> Policy:
         return Boltzmann(self.menu, self.q)
@@ -101,6 +103,7 @@ class RrlTg(Standalone):
         if not self.episodes:
             self.q = TreeQ(Context.of(self.task, episodes.states))
         self.episodes += len(episodes)
+        self._centre.update(episodes)
         settings = self.settings
         self.review(transitions(episodes, self.menu, settings.deliberation, settings.memory))
 
@@ -133,7 +136,7 @@ class RrlTg(Standalone):
         settings, trees = self.settings, dict(self.q.trees)
         limits = settings.min_sample, settings.min_leaf, settings.significance
         for part in np.array_split(np.arange(len(samples)), _UPDATES):
-            targets = q_targets(samples, self.q)
+            targets = q_targets(self._centre(samples), self.q)
             for schema, places, examples in self._examples(samples, self.menu.schemas):
                 now = np.isin(places, part)
                 grower = self._incremental.setdefault(schema, IncrementalTree(*limits))
@@ -145,7 +148,7 @@ class RrlTg(Standalone):
 
         If the oldest went first, a good policy would forget the mistakes that it no longer makes.
         """
-        self._memory.append((samples, q_targets(samples, self.q)))
+        self._memory.append((samples, q_targets(self._centre(samples), self.q)))
         samples.states.forget_derived()
         self._unseen += len(samples)
         bulks = [bulk(part) for part, _ in self._memory]
@@ -176,7 +179,7 @@ class RrlTg(Standalone):
                 if schema == BASELINE:
                     targets = targets - tree.predict(examples.states, examples.bindings)[:, 0]
             self.q = replace(self.q, trees=trees)
-            targets = iterate_values(samples, self.q)
+            targets = iterate_values(self._centre(samples), self.q)
         ends = np.cumsum([len(part) for part in parts])
         self._memory = list(zip(parts, np.split(targets, ends[:-1]), strict=True))
         self._unseen = 0

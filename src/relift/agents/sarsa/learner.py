@@ -3,6 +3,7 @@
 This is the learner of the MLN paper's section "Reinforcement Learning in RoboCup".
 """
 
+from relift.agents.centring import RewardCentre
 import math
 from collections import deque
 from pathlib import Path
@@ -121,6 +122,7 @@ class Sarsa(Standalone):
         families, tolerance = (families_of(task), SHARING_TOLERANCE) if sharing else ([], TOLERANCE)
         self.regressions = ActionRegressions(shape, self.penalty, families, tolerance)
         self.replay: ReplayBuffer | None = None
+        self.centre = RewardCentre()
         self._tiled_prior: TiledModels | None = None
         self._tiled_at = 0
         self._recent: deque[Episodes] = deque(maxlen=RECENT_BATCHES)
@@ -149,6 +151,7 @@ class Sarsa(Standalone):
     def absorb(self, episodes: Episodes) -> None:
         self.episodes += len(episodes)
         self._recent.append(episodes)
+        self.centre.update(episodes)
         new = ReplayBuffer.of(episodes, self.task.discount, self.episodes)
         joined = ReplayBuffer.concatenate([self.replay, new]) if self.replay else new
         actions = self.task.action_indices(joined.taken.actions)
@@ -219,7 +222,7 @@ class Sarsa(Standalone):
         traces = self.settings.trace * np.exp2(-age / self.settings.trace_half_life)
         legal = self.task.mask(kept.states).take(kept.after, axis=0)
         best = best_values(self.next_values(kept, tiled), legal)
-        return kept.lambda_returns(best, traces if self._tiled_at else 1.0)
+        return self.centre(kept).lambda_returns(best, traces if self._tiled_at else 1.0)
 
     def _refit(self, tiles: Tiles, codes: Codes, actions: Ints, targets: Floats) -> TiledModels:
         spread = float(targets.std())

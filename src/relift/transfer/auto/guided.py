@@ -133,7 +133,7 @@ class GuidedSarsa(Sarsa):
 
     @property
     def _is_rewarded(self) -> bool:
-        return bool(self.replay and self.replay.rewards.any())
+        return bool(self.replay and self.centre(self.replay).rewards.any())
 
     def save(self, folder: Path) -> None:
         super().save(folder)

@@ -4,6 +4,7 @@ Each batch moves the weights. Now and then, the bins and rules are learned afres
 own examples. A bin is worth its mean, since stored examples would fall behind the weights.
 """
 
+from relift.agents.centring import RewardCentre
 from functools import partial
 from pathlib import Path
 from typing import Self
@@ -72,6 +73,7 @@ class MlnLearner(Standalone):
         self._q = MlnValues.of(task, plain)
         self._kept: ReplayBuffer | None = None
         self._targets = np.empty(0)
+        self._centre = RewardCentre()
 
     def policy(self) -> Policy:
         return WeightedPolicy(self.task, self._q, self._q.fired)
@@ -86,7 +88,8 @@ class MlnLearner(Standalone):
         new = ReplayBuffer.of(episodes, self.task.discount)
         ahead = new.states.take(new.after)
         best = best_values(self._values(ahead), self.task.mask(ahead))
-        targets = new.lambda_returns(best, self._own.trace)
+        self._centre.update(episodes)
+        targets = self._centre(new).lambda_returns(best, self._own.trace)
         joined = ReplayBuffer.concatenate([self._kept, new]) if self._kept else new
         actions = self.task.action_indices(joined.taken.actions)
         places = thinned(actions, self._mln.examples, self.rng)
