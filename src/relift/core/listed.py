@@ -1,9 +1,10 @@
 """Tasks whose actions, and perhaps whose features, are fixed lists, as Gymnasium has them."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TypeGuard
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeGuard
 
 import numpy as np
+from numpy.typing import NDArray
 
 from relift.arrays import Bools, Floats, Ints
 from relift.core.actions import Choices
@@ -11,25 +12,32 @@ from relift.core.policy import QFunction
 from relift.core.task import Task
 from relift.errors import ReliftError
 from relift.jit import lean_kernel
-from relift.logic.names import placeholders
+from relift.logic.background import Background
 from relift.logic.states import States, World
 from relift.logic.tables import Facts
-from relift.logic.terms import Clause, Struct, Term, arguments, key_of, make
-from relift.logic.vocabulary import Vocabulary
+from relift.logic.terms import (
+    Clause,
+    Struct,
+    Term,
+    arguments,
+    declaration,
+    key_of,
+    make,
+    substitute,
+)
+from relift.logic.vocabulary import Vocabulary, precondition
+from relift.logic.writer import term_text
 
 ActionValues = Callable[[States], Floats]
 """The value of each listed action (columns) in each state (rows), whether it is legal or not."""
-
-Differences = Mapping[Term, tuple[Term, Term]]
-"""By its name, the two entries of each difference. The second is subtracted from the first."""
 
 
 class ListedTask(Task):
     """Each action is named by a ground atom, and each feature by a ground function term.
 
-    The features are the `entries`, which a state keeps, and then any `differences` between them.
-    `clauses` declare the rest of the vocabulary, but need not say which actions are legal: all the
-    listed ones are, unless the task is `masked`. A state then keeps its mask after its entries.
+    The features are the `entries`, which a state keeps, and then some `differences` between them,
+    which rules among the `clauses` define. The clauses need not say which actions are legal: all
+    the listed ones are, unless the task is `masked`. Each state then has a mask.
     """
 
     def __init__(
@@ -39,56 +47,75 @@ class ListedTask(Task):
         entries: Sequence[Term],
         actions: Sequence[Term],
         masked: bool = False,
-        differences: Differences | None = None,
+        differences: Sequence[Term] = (),
     ) -> None:
-        differences = differences or {}
         self.entries = tuple(entries)
         self.features = (*entries, *differences)
-        self._pairs = np.array([list(map(entries.index, pair)) for pair in differences.values()])
         self.actions = tuple(actions)
         self.masked = masked
         self.ranges: dict[int, tuple[float, float]] = {}
         """For some entries, by place, the lowest and highest values worth telling apart."""
-        columns = [*entries, *map(_allowed, actions)] if masked else entries
-        legality = [] if masked else [Clause(_allowed(action, 1)) for action in actions]
-        for schema, arity in dict.fromkeys(map(key_of, actions)):
-            action = make(schema, *placeholders(arity))
-            legality.append(Clause(Struct("legal", (action,)), (_allowed(action, 1),)))
-        super().__init__(name, Vocabulary.declare([*clauses, *legality], columns))
-        self.world = World(columns=columns)
+        legal = list(map(precondition, actions))
+        keys = dict.fromkeys(map(key_of, legal))
+        dynamic = (declaration("dynamic", make("/", *key)) for key in keys)
+        legality = dynamic if masked else map(Clause, legal)
+        super().__init__(name, Vocabulary.declare([*clauses, *legality], entries))
+        self.world = World(columns=entries, legal=legal if masked else ())
         self.action_rows = self.codec.encode(actions)
+        self._row_order = np.lexsort(self.action_rows.T[::-1])
+        self._feature_values = self.evaluator(self.features)
 
     def observe(
-        self, entries: Floats, mask: Bools | None = None, facts: Facts | None = None
+        self,
+        entries: Floats,
+        mask: Bools | None = None,
+        facts: Facts | None = None,
+        observations: NDArray[np.object_] | None = None,
     ) -> States:
         """States from a row of entries for each and, in a masked task, a row of the mask."""
-        values = entries if mask is None else np.hstack([entries, mask])
-        return States(self.world, len(values), facts, values)
+        mask = np.asarray(mask, np.bool_) if self.masked else None
+        return States(self.world, len(entries), facts, entries, None, mask, observations)
 
     def entry_values(self, states: States) -> Floats:
-        return states.values[:, : len(self.entries)]
+        return states.values
 
     def feature_values(self, states: States) -> Floats:
-        return self._with_differences(self.entry_values(states))
+        return self._feature_values(states)
 
-    def _with_differences(self, entries: Floats) -> Floats:
-        if not len(self._pairs):
-            return entries
-        first, second = self._pairs.T
-        return np.hstack([entries, entries[:, first] - entries[:, second]])
+    def evaluator(self, features: Sequence[Term]) -> Callable[[States], Floats]:
+        """Computes some features (columns): entries, or any differences that the rules define."""
+        if tuple(features) == self.entries:
+            return self.entry_values
+        columns = {entry: column for column, entry in enumerate(self.entries)}
+        pairs, places = [], []
+        for name in features:
+            if name not in columns:
+                pair = operands(name, self.vocabulary.background)
+                if not pair or not columns.keys() >= set(pair):
+                    raise ReliftError(f"{self.name} has no feature {term_text(name)}")
+                pairs.append([columns[entry] for entry in pair])
+            places.append(columns.get(name, len(columns) + len(pairs) - 1))
+        first, second = np.array(pairs, np.int64).reshape(-1, 2).T
+        wanted = slice(None) if places == list(range(len(columns) + len(pairs))) else places
+
+        def values(states: States) -> Floats:
+            entries = states.values
+            return np.hstack([entries, entries[:, first] - entries[:, second]])[:, wanted]
+
+        return values
 
     def within_ranges(self, features: Floats) -> Floats:
         """A sample of feature values that keeps to the declared ranges, and reaches their ends."""
         if not self.ranges:
             return features
-        sample = np.vstack([features, features[:1], features[:1]])
+        sample = np.vstack([features, features[:1], features[:1]])[:, : len(self.entries)]
         for column, ends in self.ranges.items():
             sample[:, column] = [*features[:, column].clip(*ends), *ends]
-        return self._with_differences(sample[:, : len(self.entries)])
+        return self.feature_values(States(self.world, len(sample), values=sample))
 
     def mask(self, states: States) -> Bools:
-        if self.masked:
-            return states.values[:, len(self.entries) :] == 1
+        if states.mask is not None:
+            return states.mask
         return np.ones((len(states), len(self.actions)), np.bool_)
 
     def legal(self, states: States) -> Choices:
@@ -97,8 +124,8 @@ class ListedTask(Task):
 
     def action_indices(self, actions: Floats) -> Ints:
         """The place in the list of each row of codes."""
-        indices = np.empty(len(actions), np.int64)
-        if not _find_rows(self.action_rows, np.ascontiguousarray(actions), indices):
+        rows, indices = np.ascontiguousarray(actions), np.empty(len(actions), np.int64)
+        if not _bisect_rows(self.action_rows, self._row_order, rows, indices):
             raise ValueError(f"{self.name} was given an action that it does not list")
         return indices
 
@@ -107,6 +134,25 @@ class ListedTask(Task):
             return values(states)[choices.states, self.action_indices(choices.actions)]
 
         return q
+
+
+def operands(difference: Term, background: Background) -> tuple[Term, Term] | None:
+    """What a function's one rule subtracts: `x(me)` and `x(food)` for `x_minus(me, food)`.
+
+    Subtracting those columns is much faster than running the rule in each state.
+    """
+    name, arity = key_of(difference)
+    match background.rules.get((name, arity + 1)):
+        case [Clause(head, (one, other, *_, Struct("is", (_, Struct("-", values)))))]:
+            given: dict[Any, Term] = dict(zip(arguments(head), arguments(difference), strict=False))
+            if (*arguments(one)[-1:], *arguments(other)[-1:]) == values:
+                return _application(substitute(one, given)), _application(substitute(other, given))
+    return None
+
+
+def _application(goal: Term) -> Term:
+    """`x(me)` for `x(me, Value)`."""
+    return make(key_of(goal)[0], *arguments(goal)[:-1])
 
 
 def has_features(task: Task) -> TypeGuard[ListedTask]:
@@ -121,20 +167,20 @@ def with_features(task: Task, user: str) -> ListedTask:
     return task
 
 
-def _allowed(action: Term, *value: Term) -> Term:
-    return make(f"allowed {key_of(action)[0]}", *arguments(action), *value)
-
-
 @lean_kernel
-def _find_rows(table: Floats, rows: Floats, indices: Ints) -> bool:
+def _bisect_rows(table: Floats, order: Ints, rows: Floats, indices: Ints) -> bool:
+    """Find each row in a table by binary search, given the table's lexicographic order."""
     for row in range(len(rows)):
-        index = column = 0
+        low, high, column = 0, len(order), 0
         while column < table.shape[1]:
-            if index == len(table):
+            if low == high:
                 return False
+            middle = (low + high) // 2
+            indices[row] = index = order[middle]
             if table[index, column] == rows[row, column]:
                 column += 1
+            elif table[index, column] < rows[row, column]:
+                low, column = middle + 1, 0
             else:
-                index, column = index + 1, 0
-        indices[row] = index
+                high, column = middle, 0
     return True

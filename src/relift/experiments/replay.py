@@ -8,7 +8,6 @@ import math
 import numpy as np
 from gymnasium.error import DependencyNotInstalled
 
-from relift.core.listed import ListedTask
 from relift.core.policy import Policy, Reasons
 from relift.core.task import Games, Task
 from relift.experiments.records import Replay, Step
@@ -38,7 +37,7 @@ def follow_episode(
         outcome = games.step(_ONLY, actions)
         action = task.codec.decode(actions[0])
         step = Step(
-            state=_describe(task, state),
+            state=_describe(state),
             action=term_text(action),
             rules=list(reasons.rules),
             values=_best_values(reasons, action),
@@ -58,10 +57,9 @@ def _best_values(reasons: Reasons, chosen: Term) -> list[tuple[str, float | None
     return [(term_text(action), value if math.isfinite(value) else None) for action, value in best]
 
 
-def _describe(task: Task, state: States) -> list[str]:
-    """Its facts and values. Those of a mask are left out, since only legal actions are rated."""
-    names = task.entries if isinstance(task, ListedTask) else state.world.columns
-    values = zip(names, state.values[0].tolist(), strict=False)
+def _describe(state: States) -> list[str]:
+    """Its facts and values, as text."""
+    values = zip(state.world.columns, state.values[0].tolist(), strict=True)
     parts = sorted(term_text(_rounded(fact)) for fact in state.facts_of(0))
     parts += [f"{term_text(name)} = {_rounded(x)}" for name, x in values if not math.isnan(x)]
     if len(parts) > MAX_FACTS:

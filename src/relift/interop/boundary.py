@@ -1,7 +1,6 @@
 """Between a task's states and the observations and action numbers of its Gymnasium environment."""
 
 from collections.abc import Sequence
-from copy import copy
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,6 @@ from relift.logic.terms import Term
 from relift.logic.writer import term_text
 from relift.tasks.catalog import open_task
 from relift.tasks.own.atoms import parse_atom
-from relift.tasks.own.observers import Remembering
 from relift.tasks.own.task import OwnTask
 
 
@@ -29,8 +27,7 @@ class Boundary:
             cause = f"{task.name} has no fixed list of actions"
             raise ReliftError(f"{cause}; use a soccer task, or one from relift.make_task")
         if remember and isinstance(task, OwnTask):
-            task = copy(task)
-            task.observer = Remembering(task.observer)
+            task = task.keeping_observations()
         self.task = task
         env: Any = task.make_env()
         self.observation_space = env.observation_space
@@ -39,12 +36,12 @@ class Boundary:
 
     def states(self, observations: Sequence[Any], masks: Bools) -> States:
         if isinstance(task := self.task, OwnTask):
-            return task.states_of([task.observer.read(one) for one in observations], masks)
-        return task.observe(np.array(observations, np.float64), masks if task.masked else None)
+            return task.states_of(list(map(task.read, observations)), masks)
+        return task.observe(np.array(observations, np.float64), masks)
 
     def observations(self, states: States) -> list[Any]:
-        if isinstance(self.task, OwnTask) and isinstance(self.task.observer, Remembering):
-            return self.task.observer.observations(states)
+        if states.observations is not None:
+            return list(states.observations)
         return list(self.task.entry_values(states).astype(self.observation_space.dtype))
 
     def numbers(self, actions: Floats) -> Ints:

@@ -12,25 +12,34 @@ from relift.logic.goals import as_relation
 from relift.logic.machine import Scene
 from relift.logic.relations import Index
 from relift.logic.store import rows_of_owners
-from relift.logic.symbols import decode
+from relift.logic.symbols import decode, encode_all
 from relift.logic.tables import Facts, Tables, encode_facts
-from relift.logic.terms import Term, make
+from relift.logic.terms import Key, Term, arguments, key_of, make
 
 
 class World:
     """The static facts of one problem or of several, and the names of the states' values.
 
     `columns` names each column of a batch's value matrix by a ground term such as `queue(m1)`.
+    `legal` names each column of its mask by the fact that holds where that action is legal.
     """
 
     def __init__(
-        self, problems: Sequence[Iterable[Term]] = ((),), columns: Sequence[Term] = ()
+        self,
+        problems: Sequence[Iterable[Term]] = ((),),
+        columns: Sequence[Term] = (),
+        legal: Sequence[Term] = (),
     ) -> None:
         self.columns = tuple(columns)
         self.size = len(problems)
         places = [as_relation(name, column) for column, name in enumerate(columns)]
         self.facts = encode_facts([*facts, *places] for facts in problems)
         self.tables = Tables(self.size, self.facts)
+        self.legal: dict[Key, tuple[list[int], Floats]] = {}
+        """For each predicate of `legal`, its columns of the mask and their arguments."""
+        for key in dict.fromkeys(map(key_of, legal)):
+            own = [column for column, fact in enumerate(legal) if key_of(fact) == key]
+            self.legal[key] = own, np.array([encode_all(arguments(legal[c])) for c in own])
 
     def scene(self, needs: tuple[Index, ...]) -> Scene:
         """The world as its static rules see it, with each problem in place of a state."""
@@ -114,12 +123,14 @@ class States:
 
     def scene(self, needs: tuple[Index, ...]) -> Scene:
         """The batch as the machine reads it, with the indexes that a program needs."""
-        static, changing = self.world.tables, self._tables
+        static, (given, changing) = self.world.tables, self._tables
         for index in needs:
             if index.relation.static:
                 if index not in static.indexed:
                     static.index(index, self.world.scene)
             elif index not in changing.indexed:
+                if (key := index.relation.key) in self.world.legal and key not in given:
+                    given[key] = self._legal_facts(key)
                 changing.index(index, self.scene)
         return Scene(static.store, changing.store, self.values, self.problems)
 
@@ -127,14 +138,23 @@ class States:
         """Free the derived facts and the indexes. They are made again if a query needs them."""
         vars(self).pop("_tables", None)
 
+    def _legal_facts(self, key: Key) -> Floats:
+        """The mask as the facts of one action's precondition, for the rules that ask for it."""
+        assert self.mask is not None
+        columns, codes = self.world.legal[key]
+        owners, actions = np.nonzero(self.mask[:, columns])
+        return np.column_stack([owners, codes[actions]])
+
     @property
     def _columns(self) -> tuple[Any, ...]:
         """The fields that have a row for each state, in the constructor's order."""
         return self.values, self.problems, self.mask, self.observations
 
     @cached_property
-    def _tables(self) -> Tables:
-        return Tables(len(self), self.facts)
+    def _tables(self) -> tuple[dict[Key, Floats], Tables]:
+        """The facts that queries may load, which the mask adds to on demand, and their tables."""
+        given = dict(self.facts)
+        return given, Tables(len(self), given)
 
 
 def _joined(columns: list[Any]) -> Any:

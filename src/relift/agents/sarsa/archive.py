@@ -55,6 +55,7 @@ def states_tree(states: States) -> Tree:
     return {
         "values": states.values,
         "problems": states.problems,
+        **({} if states.mask is None else {"mask": states.mask}),
         "predicates": np.array([name for name, _ in states.facts], np.str_),
         "facts": {str(place): rows for place, rows in enumerate(states.facts.values())},
         "symbols": np.array([term_text(decode(c)) for c in codes[codes >= FIRST_SYMBOL]], np.str_),
@@ -66,7 +67,10 @@ def states_from(tree: Tree, world: World) -> States:
         encode(read_term(text))
     tables = [(name, tree["facts"][str(i)]) for i, name in enumerate(tree["predicates"].tolist())]
     facts = {(name, rows.shape[1] - 1): rows for name, rows in tables}
-    return States(world, len(tree["values"]), facts, tree["values"], tree["problems"])
+    values, mask = tree["values"], tree.get("mask")
+    if world.legal and mask is None:  # Format 1 has the mask as the last columns of the values.
+        values, mask = values[:, : len(world.columns)], values[:, len(world.columns) :] == 1
+    return States(world, len(values), facts, values, tree["problems"], mask)
 
 
 def episodes_tree(episodes: Episodes) -> Tree:

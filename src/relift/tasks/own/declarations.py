@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from relift.arrays import Floats
-from relift.core.listed import Differences
+from relift.core.listed import operands
 from relift.errors import ReliftError, located
 from relift.logic.background import Background
 from relift.logic.names import placeholders
@@ -69,7 +69,7 @@ def read_background(background: str | Path) -> list[Clause]:
 
 def complete(
     own: Sequence[Clause], states: States, actions: Sequence[Term], masked: bool
-) -> tuple[list[Clause], Differences]:
+) -> tuple[list[Clause], list[Term]]:
     """All the clauses, and the inferred differences that become features.
 
     The predicates that the user's rules define are sampled too, and get modes like the rest.
@@ -86,7 +86,7 @@ def complete(
         if not (facts := {key: rows for key, rows in found.items() if len(rows)}):
             inferred.check_types()
             clauses = [*given, *inferred.modes, *own, *inferred.rules]
-            return clauses, _as_features(inferred, states.world.columns)
+            return clauses, _as_features(inferred, vocabulary.background, states.world.columns)
         sample.add(facts)
         waiting = [key for key in waiting if key not in facts]
 
@@ -98,20 +98,18 @@ def check_rules(own: Sequence[Clause], background: Background) -> None:
         Query(background, [make(name, *args)], inputs=args)
 
 
-def _as_features(inferred: Inference, entries: Sequence[Term]) -> Differences:
-    """The smallest groups that fit. Each is kept whole, so that its objects are treated alike.
-
-    An object's own differences get only the room that is left: saved agents rely on the others.
-    """
-    kept: list[Differences] = []
-    names: set[Term] = set()
+def _as_features(inferred: Inference, rules: Background, entries: Sequence[Term]) -> list[Term]:
+    """The smallest groups of differences that fit. Each is whole, so its objects are alike."""
+    kept: list[list[Term]] = []
     observed, room = set(entries), max(MAX_DIFFERENCES, len(entries))
     for groups in (inferred.differences, inferred.own_differences):
         for group in sorted(groups, key=len):
-            if len(names) + len(group) <= room and all(map(observed.issuperset, group.values())):
+            pairs = (operands(name, rules) or [name] for name in group)
+            if len(set().union(*kept)) + len(group) <= room and all(
+                map(observed.issuperset, pairs)
+            ):
                 kept.append(group)
-                names.update(group)
-    return {name: pair for group in sorted(kept, key=len) for name, pair in group.items()}
+    return list(dict.fromkeys(name for group in sorted(kept, key=len) for name in group))
 
 
 def _defined(own: Sequence[Clause]) -> list[Key]:

@@ -90,6 +90,6 @@ class OwnGames(Games):
         return np.asarray(env.render()) if env.render_mode == "rgb_array" else None
 
     def _see(self, game: int, observation: Any, info: dict[str, Any], finished: bool) -> None:
-        self._readings[game] = self._task.observer.read(observation)
+        self._readings[game] = self._task.read(observation)
         if self._task.masked:
             self._masks[game] = read_mask(info, len(self._task.actions), finished)

@@ -7,7 +7,6 @@ from itertools import combinations, product
 import numpy as np
 
 from relift.arrays import Floats
-from relift.core.listed import Differences
 from relift.errors import ReliftError, did_you_mean, located
 from relift.logic.modes import CONSTANT, INPUT, OUTPUT, Mode, parse_mode
 from relift.logic.names import placeholders
@@ -34,14 +33,13 @@ class Inference:
 
     A name that the user has given a mode, function or action declaration gets no other.
     `differences` has a group for each inferred mode of a difference: all its ground instances.
-    Those between two functions of one object are the `own_differences`.
     """
 
     def __init__(self, sample: Sample, masked: bool, own: Sequence[Clause]) -> None:
         self.modes: list[Clause] = []
         self.rules = list(sample.rules)
-        self.differences: list[Differences] = []
-        self.own_differences: list[Differences] = []
+        self.differences: list[list[Term]] = []
+        self.own_differences: list[list[Term]] = []
         self._sample = sample
         self._masked = masked
         self._own = own
@@ -142,19 +140,13 @@ class Inference:
             self._subtract(Position(*key, 0), graded)
 
     def _subtract(self, position: Position, graded: bool) -> None:
-        name, things = position.name, self._signature.occupants[position]
-        difference = comparisons.difference(name)
+        things = self._signature.occupants[position]
+        difference = comparisons.difference(position.name)
         patterns = list(self._pairs(position)) if graded else []
         if self._derive(difference, patterns):
             for pattern in patterns:
                 pairs = product(*([arg] if arg in things else things for arg in pattern))
-                self.differences.append(
-                    {
-                        make(difference.name, a, b): (make(name, a), make(name, b))
-                        for a, b in pairs
-                        if a != b
-                    }
-                )
+                self.differences.append([make(difference.name, a, b) for a, b in pairs if a != b])
 
     def _pairs(self, position: Position) -> Iterator[Pattern]:
         """The objects worth a difference: a role and any other, and two of one action."""
@@ -175,7 +167,7 @@ class Inference:
             tried = graded and len(plain) <= MAX_PLAIN_FUNCTIONS
             difference = comparisons.own_difference(*pair, 0)
             if self._derive(difference, [()] if tried else []) and tried:
-                self.differences.append({difference.name: pair})
+                self.differences.append([difference.name])
 
     def _compare_properties(self) -> None:
         """Two things that are said of one object. Learners try those of an action's objects."""
@@ -190,9 +182,7 @@ class Inference:
             given, free = ((self._place(role, Position(first, 1, 0)),) for role in (INPUT, OUTPUT))
             if not self._derive(difference, [given] if things else []):
                 continue
-            self.own_differences.append(
-                {make(difference.name, x): (make(first, x), make(second, x)) for x in things}
-            )
+            self.own_differences.append([make(difference.name, x) for x in things])
             for extreme in comparisons.extremes((difference.name, 1), 0, ""):
                 ranks = len(things) > 1 and len(one) > 2 and not extreme.numeric
                 self._derive(extreme, [free] if ranks else [])

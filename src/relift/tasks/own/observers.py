@@ -4,7 +4,6 @@ import logging
 import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from copy import deepcopy
 from functools import lru_cache
 from typing import Any, TypeAlias
 
@@ -13,7 +12,6 @@ from gymnasium import spaces
 
 from relift.arrays import Floats
 from relift.errors import ReliftError, counted
-from relift.logic.states import States
 from relift.logic.symbols import encode
 from relift.logic.tables import Facts
 from relift.logic.terms import Key, Term, arguments, key_of, key_text
@@ -85,30 +83,7 @@ class GivenFacts:
         return np.empty((len(readings), 0)), facts
 
 
-class Remembering:
-    """Keeps each observation as it came, and gives its state a fact that says where it is kept."""
-
-    KEY = ("observation number", 1)
-
-    def __init__(self, inner: "Observer") -> None:
-        self.features: Sequence[Term] = inner.features
-        self._inner = inner
-        self._kept: list[Any] = []
-
-    def read(self, observation: Any) -> tuple[Any, int]:
-        self._kept.append(deepcopy(observation))
-        return self._inner.read(observation), len(self._kept) - 1
-
-    def batch(self, readings: Sequence[tuple[Any, int]]) -> tuple[Floats, Facts]:
-        inner, numbers = zip(*readings, strict=True)
-        values, facts = self._inner.batch(inner)
-        return values, {**facts, self.KEY: np.array(list(enumerate(numbers)), np.float64)}
-
-    def observations(self, states: States) -> list[Any]:
-        return [self._kept[int(number)] for number in states.facts[self.KEY][:, 1]]
-
-
-Observer: TypeAlias = NamedEntries | GivenFacts | Remembering
+Observer: TypeAlias = NamedEntries | GivenFacts
 
 
 def encoded_facts(facts: Sequence[Atom]) -> Reading:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import replace
 from numbers import Real
 from pathlib import Path
@@ -99,6 +100,8 @@ class OwnTask(ListedTask):
     """What `make_task` returns. Print it to see the declarations that were inferred."""
 
     max_games = 25
+    keeps_observations = False
+    """Whether each state holds its raw observation, as a user's own agent needs."""
 
     def __init__(self, recipe: _Recipe, name: str | None) -> None:
         make_env, observations, actions, background, examples, ranges, discount, max_steps = recipe
@@ -161,10 +164,23 @@ class OwnTask(ListedTask):
     def borrow_env(self) -> gymnasium.Env:
         return self.idle_envs.pop() if self.idle_envs else self._recipe.make_env()
 
-    def states_of(self, readings: Sequence[Any], masks: Bools) -> States:
-        """The states of some observations, each of which has been through the observer's `read`."""
+    def keeping_observations(self) -> "OwnTask":
+        """The same task, with the same environments, whose states hold their raw observations."""
+        twin = object.__new__(OwnTask)
+        vars(twin).update(vars(self), keeps_observations=True)
+        return twin
+
+    def read(self, observation: Any) -> tuple[Any, Any]:
+        """All that a state needs of an observation, copied before the environment can reuse it."""
+        raw = deepcopy(observation) if self.keeps_observations else None
+        return self.observer.read(observation), raw
+
+    def states_of(self, seen: Sequence[tuple[Any, Any]], masks: Bools) -> States:
+        """The states of some observations, each of which has been through `read`."""
+        readings, raw = zip(*seen, strict=True)
         values, facts = self.observer.batch(readings)
-        return self.observe(values, masks if self.masked else None, facts)
+        observations = np.fromiter(raw, object, len(raw)) if self.keeps_observations else None
+        return self.observe(values, masks, facts, observations)
 
 
 def _checked(env: Any) -> gymnasium.Env:
