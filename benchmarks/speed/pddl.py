@@ -59,9 +59,9 @@ def steps_per_second(problem: Path, games: int, steps: int) -> float:
     policy, everyone = random_policy(task), np.arange(games)
 
     def walk() -> None:
-        states, rng = task.simulator.starts.take(0 * everyone), np.random.default_rng(0)
+        states, rng = task.starts.take(0 * everyone), np.random.default_rng(0)
         for _ in range(steps):
-            states = task.simulator.apply(states, policy.act(states, everyone, rng))
+            states = task.open_ended.step(states, policy.act(states, everyone, rng), rng).states
 
     return games * steps / cpu_seconds(walk)
 

@@ -48,8 +48,9 @@ def test_the_recorded_goal_and_catch_end_two_games(serve):
     server, task = serve()
     shot = task.start(ONE)
     holder = f"l{shot.bodies[0, 1].ranked}"
-    assert [column[0] for column in shot.take(ONE, SHOOT_RIGHT)] == [1, 4, True, False]
-    assert [column[0] for column in task.start(ONE).take(ONE, SHOOT_RIGHT)] == [0, 1, True, False]
+    assert [column[0] for column in shot.take(ONE, SHOOT_RIGHT)] == [1, 4, True, False, True]
+    caught = task.start(ONE).take(ONE, SHOOT_RIGHT)
+    assert [column[0] for column in caught] == [0, 1, True, False, False]
     assert server.heard["r1"][0] == "(init Defenders (version 19) (goalie))"
     assert server.heard[holder][3].startswith("(kick 100.0000 ")
     assert server.heard["trainer"].count("(recover)") == 2

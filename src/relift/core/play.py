@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from relift.arrays import Bools, Floats, Ints
+from relift.core.model import Model, ModelGames
 from relift.core.policy import Calls, Policy
 from relift.core.task import Games, Outcome, Task
 from relift.logic.states import States
@@ -76,10 +77,26 @@ def _joined_calls(parts: Sequence[Episodes]) -> Calls | None:
     return Calls(*map(np.concatenate, zip(*calls, strict=True)))
 
 
+class Turn(NamedTuple):
+    """One step of the games that are still being played."""
+
+    states: States
+    """Where the actions were taken."""
+    games: Ints
+    actions: Floats
+    outcome: Outcome
+
+
 def play(task: Task, policy: Policy, episodes: int, rng: np.random.Generator) -> Episodes:
     """Play some new episodes, side by side as far as the task allows."""
     batches = _batches(task, episodes, rng)
-    return Episodes.concatenate([_play_batch(task, policy, s, rng) for s in batches])
+    return Episodes.concatenate([_record(task.start(s), len(s), policy, rng) for s in batches])
+
+
+def play_from(model: Model, policy: Policy, starts: States, rng: np.random.Generator) -> Episodes:
+    """Play an episode from each of some states. The model can step every state of the result."""
+    games = ModelGames(model, starts, rng, model.step_limits(starts))
+    return _record(games, len(starts), policy, rng)
 
 
 def greedy_scores(task: Task, policy: Policy, episodes: int, rng: np.random.Generator) -> Floats:
@@ -87,36 +104,48 @@ def greedy_scores(task: Task, policy: Policy, episodes: int, rng: np.random.Gene
     scores = []
     for seeds in _batches(task, episodes, rng):
         games, returns = task.start(seeds, test=True), np.zeros(len(seeds))
-        for _, live, _, outcome in _steps(task, games, len(seeds), policy, rng):
-            returns[live] += outcome.rewards
+        for turn in turns(games, len(seeds), policy, rng):
+            returns[turn.games] += turn.outcome.rewards
         scores.append(games.scores(returns))
     return np.concatenate(scores)
 
 
-def _batches(task: Task, episodes: int, rng: np.random.Generator) -> list[Ints]:
-    seeds = rng.integers(2**63, size=episodes)
-    return [seeds[start : start + task.max_games] for start in range(0, episodes, task.max_games)]
+def turns(
+    games: Games,
+    count: int,
+    policy: Policy,
+    rng: np.random.Generator,
+    stopped: Bools | None = None,
+) -> Iterator[Turn]:
+    """Play `count` games to their ends, one step at a time.
 
-
-def _steps(
-    task: Task, games: Games, count: int, policy: Policy, rng: np.random.Generator
-) -> Iterator[tuple[States, Ints, Floats, Outcome]]:
-    """Each step's states, the games that they belong to, the actions and their outcome."""
+    A policy that may stop, as an option does, shares a flag for each game in `stopped`. Where it
+    sets one, that game ends as it stands and the action is not taken.
+    """
     policy.begin(count)
-    task.episodes_played += count
     live = np.arange(count)
     while len(live):
         states = games.states(live)
         actions = policy.act(states, live, rng)
+        if stopped is not None and np.count_nonzero(stops := stopped[live]):
+            live, actions = live[~stops], actions[~stops]
+            if not len(live):
+                return
+            states = games.states(live)
         outcome = games.step(live, actions)
-        yield states, live, actions, outcome
+        yield Turn(states, live, actions, outcome)
         live = live[~(outcome.terminated | outcome.truncated)]
 
 
-def _play_batch(task: Task, policy: Policy, seeds: Ints, rng: np.random.Generator) -> Episodes:
-    games, everyone = task.start(seeds), np.arange(len(seeds))
-    visited, steps = [], []
-    for states, live, actions, outcome in _steps(task, games, len(seeds), policy, rng):
+def _batches(task: Task, episodes: int, rng: np.random.Generator) -> list[Ints]:
+    task.episodes_played += episodes
+    seeds = rng.integers(2**63, size=episodes)
+    return [seeds[start : start + task.max_games] for start in range(0, episodes, task.max_games)]
+
+
+def _record(games: Games, count: int, policy: Policy, rng: np.random.Generator) -> Episodes:
+    visited, steps, everyone = [], [], np.arange(count)
+    for states, live, actions, outcome in turns(games, count, policy, rng):
         states.forget_derived()
         visited.append(states)
         steps.append((live, actions, *outcome))
@@ -128,5 +157,5 @@ def _play_batch(task: Task, policy: Policy, seeds: Ints, rng: np.random.Generato
     after = np.roll(before, -1)
     after[outcome.terminated | outcome.truncated] = len(before) + everyone
     states = States.concatenate([*visited, games.states(everyone)])
-    scores = games.scores(np.bincount(episode, outcome.rewards, len(seeds)).astype(np.float64))
+    scores = games.scores(np.bincount(episode, outcome.rewards, count).astype(np.float64))
     return Episodes(states, scores, episode, before, after, actions, *outcome, policy.calls())

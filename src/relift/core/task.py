@@ -47,6 +47,10 @@ class Games(ABC):
     def states(self, games: Ints) -> States:
         """The present state of some games. A finished game stays in its last state."""
 
+    def full_states(self, games: Ints) -> States:
+        """Like `states`, with anything hidden from players that a `Model` needs to step them."""
+        return self.states(games)
+
     @abstractmethod
     def step(self, games: Ints, actions: Floats) -> Outcome:
         """Take one legal action, as a row of codes, in each of some unfinished games."""
@@ -97,8 +101,12 @@ class Task(ABC):
         found = self._legal_rows.solutions(states)
         return Choices(found.states, found.values)
 
+    def unmet_goals(self, states: States) -> Floats:
+        """How many of each state's `goal_p(X)` facts lack their `p(X)`."""
+        return np.sum(self._unmet_goals.summary(states).count, axis=1)
+
     def at_goal(self, states: States) -> Bools:
-        """Whether each `goal_p(X)` of a state has its `p(X)`. Without goal predicates, never."""
+        """Whether each state has no unmet goal. A task without goal predicates is never there."""
         if not self.vocabulary.goal_predicates:
             return np.zeros(len(states), np.bool_)
         return ~np.any(self._unmet_goals.table(states), axis=1)
@@ -106,12 +114,13 @@ class Task(ABC):
     @cached_property
     def _unmet_goals(self) -> Pack:
         """A `goal_p` for which the task has no `p` cannot be checked, and is left out."""
-        background, bodies = self.vocabulary.background, []
+        background, bodies, outputs = self.vocabulary.background, [], []
         for name, arity in self.vocabulary.goal_predicates:
             wanted, args = name.removeprefix(GOAL_PREFIX), placeholders(arity)
             if (wanted, arity) in background.predicates:
                 bodies.append([make(name, *args), make("\\+", make(wanted, *args))])
-        return Pack(background, bodies)
+                outputs.append(args)
+        return Pack(background, bodies, outputs=outputs)
 
     @cached_property
     def _legal_rows(self) -> Query:

@@ -7,6 +7,7 @@ import numpy as np
 
 from relift.arrays import Bools, Floats
 from relift.core.options.model import Condition
+from relift.core.options.rollouts import Rollouts
 from relift.core.options.runner import OptionRunner
 from relift.induction.trees.candidates import TreeExamples
 from relift.induction.trees.extraction import TreeRule, extract_rules, path_body, shorten
@@ -18,7 +19,6 @@ from relift.logic.terms import Term, Var, make, negation, substitute, variables
 from relift.planning.background import can_chain, still_open
 from relift.planning.experience import Aims, open_goals
 from relift.planning.library import Library
-from relift.planning.runs import Runs
 from relift.tasks.pddl.model import Domain, Literal
 
 MIN_LEAF = 8
@@ -54,7 +54,8 @@ class Practice:
         option = self._library.skills.index(aims.pattern)
         calls = [(option, row) for row in aims.given.values.tolist()]
         starts = aims.states.take(aims.given.states)
-        ends = Runs(self._library.task, self._runner, starts, calls, self._rng).finish().ends
+        model = self._library.task.open_ended
+        ends = Rollouts(model, self._runner, starts, calls, self._rng).ends()
         return Attempts(aims, ends, aims.met_in(ends, self._background))
 
     def advance(self, states: States, goals: int) -> States:

@@ -45,7 +45,7 @@ class Aims:
 
 def random_walks(task: PddlTask, problems: Ints, steps: int, rng: np.random.Generator) -> States:
     """Every state of a walk from each problem's start. Each schema is as likely as any other."""
-    visited = [states := task.simulator.starts.take(problems)]
+    visited = [states := task.starts.take(problems)]
     for _ in range(steps):
         choices = task.legal(states)
         if not len(choices.states):
@@ -57,7 +57,8 @@ def random_walks(task: PddlTask, problems: Ints, steps: int, rng: np.random.Gene
             return_counts=True,
         )
         chosen = choices.rows(choices.best(rng.random(len(kind)) ** sizes[kind], rng))
-        visited.append(states := task.simulator.apply(states.take(chosen.states), chosen.actions))
+        states = task.open_ended.step(states.take(chosen.states), chosen.actions, rng).states
+        visited.append(states)
     return States.concatenate(visited)
 
 

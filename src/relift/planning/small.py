@@ -142,7 +142,7 @@ def small_problems(task: PddlTask, operators: Sequence[Operator]) -> dict[int, S
     problems, causes = {}, []
     for number in range(len(task.problems)):
         try:
-            grounding = grounder.ground(task.simulator.starts.take([number]))
+            grounding = grounder.ground(task.starts.take([number]))
         except ReliftError as error:
             causes.append(error.cause)
             continue

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from relift.core.options.model import OptionSet
+from relift.core.options.rollouts import Rollouts
 from relift.core.options.runner import OptionRunner
 from relift.errors import ReliftError
 from relift.knowledge.options import with_top_level
 from relift.knowledge.unknown_names import warn_of_slips_in_options
 from relift.logic.terms import Term
-from relift.planning.runs import Runs
 from relift.tasks.pddl.checker import check_plan
 from relift.tasks.pddl.model import pddl_text
 from relift.tasks.pddl.task import PddlTask
@@ -42,11 +42,11 @@ def find_plan(task: PddlTask, option_set: OptionSet, rng: np.random.Generator) -
     option_set, top = with_top_level(task, option_set)
     runner = OptionRunner(task, option_set)
     warn_of_slips_in_options(task, option_set)
-    runs = Runs(task, runner, task.simulator.starts, [(top, ())], rng)
+    rollout = Rollouts(task.open_ended, runner, task.starts, [(top, ())], rng)
     actions: list[Term] = []
     try:
-        actions.extend(task.codec.decode(leg.actions[0]) for leg in runs)
-        cause = "the rules go in circles" if runs.gave_up[0] else "no rule applies"
+        actions.extend(task.codec.decode(turn.actions[0]) for turn in rollout)
+        cause = "the rules go in circles" if rollout.gave_up[0] else "no rule applies"
     except ReliftError as error:
         cause = str(error)
     fault, cost = check_plan(task.domain, task.problems[0], actions)

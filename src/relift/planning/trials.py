@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relift.arrays import Bools
+from relift.arrays import Bools, Ints
 from relift.core.options.model import Option, OptionSet, Rule
 from relift.core.options.program import stretches
+from relift.core.options.rollouts import Rollouts
 from relift.core.options.runner import OptionRunner
 from relift.logic.states import States
-from relift.planning.runs import Runs
 from relift.tasks.pddl.task import PddlTask
 
 TOP_LEVEL = "allGoals"
@@ -55,34 +55,35 @@ class Trials:
         self._compiled = cache(self._runner.programs[0].compile)
 
     def score(self, rules: Sequence[Rule], starts: States) -> Score:
-        runs = self._start(rules, starts).finish()
-        self.effort += max(1, runs.steps.max() / LONG_GAME)
-        return self._judge(runs, runs.ends)[0]
+        rollouts = self._start(rules, starts)
+        score, _ = self._judge(rollouts.ends(), rollouts.steps)
+        self.effort += max(1, rollouts.steps.max() / LONG_GAME)
+        return score
 
     def watch(self, rules: Sequence[Rule], starts: States) -> Record:
-        runs, visited, used = self._start(rules, starts), [starts], {}
-        for leg in runs:
-            visited.append(leg.states)
-            fired = (self._runner.stacks[game][0].rule for game in leg.games.tolist())
+        rollouts, visited, used = self._start(rules, starts), [starts], {}
+        for turn in rollouts:
+            visited.append(rollouts.games.states(turn.games))
+            fired = (self._runner.stacks[game][0].rule for game in turn.games.tolist())
             used.update({id(compiled): compiled.rule for compiled in fired if compiled})
-        ends = runs.ends
-        return Record(*self._judge(runs, ends), ends, States.concatenate(visited), {*used.values()})
+        score, won = self._judge(ends := rollouts.ends(), rollouts.steps)
+        return Record(score, won, ends, States.concatenate(visited), {*used.values()})
 
-    def _start(self, rules: Sequence[Rule], starts: States) -> Runs:
+    def _start(self, rules: Sequence[Rule], starts: States) -> Rollouts:
         """Every trial draws the same random numbers, so that only its rules set it apart."""
         self._runner.programs[0].stretches = stretches(list(map(self._compiled, rules)))
-        calls = [(0, ())] * len(starts)
-        return Runs(self._task, self._runner, starts, calls, np.random.default_rng(0))
+        calls, rng = [(0, ())] * len(starts), np.random.default_rng(0)
+        return Rollouts(self._task.open_ended, self._runner, starts, calls, rng)
 
-    def _judge(self, runs: Runs, ends: States) -> tuple[Score, Bools]:
-        won, unmet = self._task.simulator.at_goal(ends), self._task.simulator.unmet_goals(ends)
-        return Score(int(np.sum(~won)), float(unmet.sum()), int(runs.steps[won].sum())), won
+    def _judge(self, ends: States, steps: Ints) -> tuple[Score, Bools]:
+        won, unmet = self._task.at_goal(ends), self._task.unmet_goals(ends)
+        return Score(int(np.sum(~won)), float(unmet.sum()), int(steps[won].sum())), won
 
 
 def shuffled_starts(task: PddlTask, games: int, rng: np.random.Generator) -> States:
     """Each problem's start, with its facts in several orders, so that no luck with ties counts."""
     size = len(task.problems)
-    starts = task.simulator.starts.take(np.arange(size * -(-games // size)) % size)
+    starts = task.starts.take(np.arange(size * -(-games // size)) % size)
     facts = sorted(starts.facts.items())
     return starts.with_facts(
         {key: rows[np.argsort(rows[:, 0] + rng.random(len(rows)) / 2)] for key, rows in facts}

@@ -1,6 +1,5 @@
 """RRL-TG: relational Q-learning with first-order regression trees, over actions and options."""
 
-from relift.agents.centring import RewardCentre
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -10,6 +9,7 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
+from relift.agents.centring import RewardCentre
 from relift.agents.replay import ReplayBuffer
 from relift.agents.rrl.backups import bulk, iterate_values, q_targets, transitions
 from relift.agents.rrl.cases import tree_by_case

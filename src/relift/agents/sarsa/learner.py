@@ -3,7 +3,6 @@
 This is the learner of the MLN paper's section "Reinforcement Learning in RoboCup".
 """
 
-from relift.agents.centring import RewardCentre
 import math
 from collections import deque
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import NamedTuple, Protocol, Self
 import numpy as np
 from pydantic import Field
 
+from relift.agents.centring import RewardCentre
 from relift.agents.exploration import EpsilonGreedy, best_values
 from relift.agents.replay import ReplayBuffer, thinned
 from relift.agents.sarsa import archive

@@ -7,8 +7,9 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from relift.arrays import Floats, Ints
-from relift.core.task import Games, Outcome, Task, TestSchedule
+from relift.arrays import Bools, Floats, Ints
+from relift.core.model import Model, Transitions
+from relift.core.task import Games, Outcome, TestSchedule
 from relift.errors import ReliftError
 from relift.logic.reader import read_clauses, read_file
 from relift.logic.states import States, World
@@ -16,8 +17,8 @@ from relift.logic.symbols import encode_all
 from relift.logic.vocabulary import GOAL_PREFIX, Vocabulary
 from relift.tasks.blocks.drawing import picture
 from relift.tasks.blocks.env import BlocksEnv
-from relift.tasks.blocks.kernels import ABSENT, FLOOR
-from relift.tasks.blocks.world import Setup, Worlds, block_name
+from relift.tasks.blocks.kernels import ABSENT, CLEAR, FLOOR, NOTHING
+from relift.tasks.blocks.world import SPARE_STEPS, Setup, Worlds, block_name
 
 _FOLDER = Path(__file__).parent
 _NAME = re.compile(r"(\w+):([0-9]{1,9})(?:-([0-9]{1,9}))?(?::slip=([0-9]*\.?[0-9]+))?")
@@ -25,6 +26,7 @@ _GOALS = {
     "on": ":- dynamic goal_on/2. :- mode(goal_on(-block, -block)).",
     "clear": ":- dynamic goal_clear/1. :- mode(goal_clear(-block)).",
 }
+_ON = "on", 2
 _BLOCKS_IN_A_BATCH = 10_000
 
 
@@ -37,7 +39,7 @@ def blocks_task(details: str) -> "BlocksTask":
     return BlocksTask(f"blocks:{details}", setup)
 
 
-class BlocksTask(Task):
+class BlocksTask(Model):
     """The reward is 1 on reaching the goal. A test scores 1 if every move in it is optimal."""
 
     discount = 0.9
@@ -52,9 +54,10 @@ class BlocksTask(Task):
         self.max_games = min(self.max_games, _BLOCKS_IN_A_BATCH // setup.most)
         self.world = World()
         self.objects = (*map(block_name, range(setup.most)), "floor")
-        self.codes = encode_all(self.objects)
+        self._codes = encode_all(self.objects)
         """By the number of each block. FLOOR, being -1, finds the last."""
-        self._by_code = np.argsort(self.codes)
+        self._by_code = np.argsort(self._codes)
+        self._goal = GOAL_PREFIX + setup.goal, 2 if setup.goal == "on" else 1
 
     def start(self, seeds: Ints, test: bool = False) -> Games:
         return _BlocksGames(self, seeds, test)
@@ -63,13 +66,51 @@ class BlocksTask(Task):
         setup = self.setup
         return BlocksEnv(setup.goal, (setup.fewest, setup.most), setup.slip, render_mode)
 
-    def numbers(self, codes: Floats) -> Ints:
+    def step(self, states: States, actions: Floats, rng: np.random.Generator) -> Transitions:
+        worlds, everyone = self._worlds_in(states), np.arange(len(states))
+        slips = rng.random(len(states)) < self.setup.slip
+        outcome = self.move(worlds, everyone, actions, slips)[0]
+        return Transitions(self.states_of(worlds, everyone), outcome)
+
+    def step_limits(self, states: States) -> Ints:
+        return self._worlds_in(states).distances(np.arange(len(states))) + SPARE_STEPS
+
+    def states_of(self, worlds: Worlds, games: Ints) -> States:
+        below, goal = worlds.boards.below[games], worlds.boards.goal[games, : self._goal[1]]
+        owners, blocks = np.nonzero(below != ABSENT)
+        on = np.column_stack([owners, self._codes[blocks], self._codes[below[owners, blocks]]])
+        goals = np.column_stack([np.arange(len(games)), self._codes[goal]])
+        return States(self.world, len(games), {_ON: on, self._goal: goals})
+
+    def move(
+        self, worlds: Worlds, games: Ints, actions: Floats, slips: Bools
+    ) -> tuple[Outcome, Ints]:
+        """The outcome with no step limit, and each distance to the goal if no move slipped."""
+        blocks, targets = self._numbers(actions[:, 1]), self._numbers(actions[:, 2])
+        aimed = worlds.move(games, blocks, targets, slips)
+        solved, never = (aimed == 0) & ~slips, np.zeros(len(games), np.bool_)
+        return Outcome(solved * 1.0, np.ones(len(games), np.int64), solved, never, solved), aimed
+
+    def _worlds_in(self, states: States) -> Worlds:
+        """The inverse of `states_of`."""
+        worlds, on = Worlds(self.setup, len(states)), states.facts[_ON]
+        below, on_top, goal = worlds.boards
+        below[:], on_top[:], goal[:] = ABSENT, NOTHING, CLEAR
+        owners, (blocks, places) = on[:, 0].astype(np.int64), self._numbers(on[:, 1:]).T
+        below[owners, blocks], stacked = places, places != FLOOR
+        on_top[owners[stacked], places[stacked]] = blocks[stacked]
+        goal[:, : self._goal[1]] = self._numbers(states.facts[self._goal][:, 1:])
+        return worlds
+
+    def _numbers(self, codes: Floats) -> Ints:
         """The number of each block, or FLOOR, from its code."""
-        places = self._by_code[np.searchsorted(self.codes, codes, sorter=self._by_code)]
+        places = self._by_code[np.searchsorted(self._codes, codes, sorter=self._by_code)]
         return np.where(places == self.setup.most, FLOOR, places)
 
 
 class _BlocksGames(Games):
+    """Each game has a generator of its own, so that its seed alone decides its start and slips."""
+
     def __init__(self, task: BlocksTask, seeds: Ints, test: bool) -> None:
         self._task = task
         self._test = test
@@ -79,26 +120,17 @@ class _BlocksGames(Games):
         self._worlds.deal(np.arange(len(seeds)), luck)
 
     def states(self, games: Ints) -> States:
-        task, boards = self._task, self._worlds.boards
-        below = boards.below[games]
-        owners, blocks = np.nonzero(below != ABSENT)
-        on = np.column_stack([owners, task.codes[blocks], task.codes[below[owners, blocks]]])
-        arity = 2 if task.setup.goal == "on" else 1
-        goals = np.column_stack([np.arange(len(games)), task.codes[boards.goal[games, :arity]]])
-        facts = {("on", 2): on, (GOAL_PREFIX + task.setup.goal, arity): goals}
-        return States(task.world, len(games), facts)
+        return self._task.states_of(self._worlds, games)
 
     def step(self, games: Ints, actions: Floats) -> Outcome:
         worlds, slip = self._worlds, self._task.setup.slip
         slips = np.array([slip > 0 and self._rngs[game].random() < slip for game in games.tolist()])
-        blocks, targets = self._task.numbers(actions[:, 1]), self._task.numbers(actions[:, 2])
         before = worlds.distances(games)
-        aimed = worlds.move(games, blocks, targets, slips)
-        solved = (aimed == 0) & ~slips
+        outcome, aimed = self._task.move(worlds, games, actions, slips)
         # A test ends at its first move that is not optimal, and is never failed by a slip.
         over = aimed >= before if self._test else worlds.steps_left[games] == 0
-        durations = np.ones(len(games), np.int64)
-        return Outcome(solved.astype(np.float64), durations, solved, over & ~solved, solved)
+        outcome.truncated[:] = over & ~outcome.terminated
+        return outcome
 
     def render(self, game: int) -> NDArray[np.uint8]:
         return picture(self._worlds, game)

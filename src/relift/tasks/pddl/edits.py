@@ -1,10 +1,9 @@
 """Kernels over tables of facts, whose rows are `owner, arguments...` and are sorted by owner."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from relift.arrays import Floats, Ints
-from relift.jit import inner_kernel, kernel, lean_kernel
+from relift.jit import inner_kernel, kernel
 from relift.logic.store import FIRST_SYMBOL, finish_hash, mix
 
 
@@ -83,13 +82,3 @@ def _copy(table: Floats, row: int, result: Floats, size: int) -> int:
     for column in range(result.shape[1]):
         result[size, column] = table[row, column]
     return size + 1
-
-
-@lean_kernel
-def add_hashes(rows: Floats, salt: float, totals: NDArray[np.uint64]) -> None:
-    """Add a hash of each fact to its owner's total, which so does not depend on their order."""
-    for row in range(len(rows)):
-        state = mix(np.uint64(0), salt)
-        for column in range(1, rows.shape[1]):
-            state = mix(state, rows[row, column])
-        totals[int(rows[row, 0])] += mix(mix(state, salt), salt)

@@ -1,7 +1,7 @@
 """The atoms and actions of a problem that can be reached if deletions are ignored.
 
-The Gymnasium environment lists them, as do the study of small problems and the choice among ways
-to meet a goal. The simulator does not.
+They serve skill learning, the choice among ways to meet a goal, and the Gymnasium environment of
+a large problem. The simulator needs no such list.
 """
 
 from collections.abc import Iterable, Sequence

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from relift.arrays import Bools, Floats, Ints
 from relift.errors import ReliftError
@@ -14,17 +13,16 @@ from relift.logic.states import States, World
 from relift.logic.symbols import encode
 from relift.logic.tables import encode_facts
 from relift.logic.terms import Key, Term, Var, arguments, key_of
-from relift.logic.vocabulary import GOAL_PREFIX, precondition
-from relift.tasks.pddl.edits import add_hashes, edited, instances
+from relift.logic.vocabulary import precondition
+from relift.tasks.pddl.edits import edited, instances
 from relift.tasks.pddl.limits import MAX_CHANGES
-from relift.tasks.pddl.model import Domain, Effect, Literal, Problem, Schema
+from relift.tasks.pddl.model import Domain, Effect, Problem, Schema
 
 
 class Simulator:
-    """Its states hold the changing facts and, as `goal_` facts, the literals that are aimed at."""
+    """A domain's actions, compiled to queries and to templates of their effects."""
 
-    def __init__(self, domain: Domain, problems: Sequence[Problem], background: Background) -> None:
-        self.starts = first_states(problems)
+    def __init__(self, domain: Domain, background: Background) -> None:
         self._operators = {
             encode(name): _Operator(schema, background) for name, schema in domain.schemas.items()
         }
@@ -34,22 +32,6 @@ class Simulator:
             [[precondition(s.action)] for s in domain.schemas.values()],
             wheres=[schema.where for schema in domain.schemas.values()],
         )
-        wanted = {(aim.predicate, aim.positive) for p in problems for aim in p.aims}
-        patterns = [Literal(domain.pattern(name), positive) for name, positive in sorted(wanted)]
-        bodies = [[pattern.wanted, pattern.opposite.goal] for pattern in patterns]
-        self._unmet = Pack(background, bodies, outputs=[arguments(p.atom) for p in patterns])
-        self._other_goals = {
-            number: (
-                Pack(
-                    background,
-                    [[goal] for goal in problem.other_goals],
-                    wheres=[problem.where] * len(problem.other_goals),
-                ),
-                Pack(background, [[aim.opposite.goal] for aim in problem.chosen]),
-            )
-            for number, problem in enumerate(problems)
-            if problem.other_goals
-        }
 
     def is_legal(self, states: States, actions: Floats) -> Bools:
         """Whether each state allows its action."""
@@ -80,39 +62,16 @@ class Simulator:
             }
         )
 
-    def unmet_goals(self, states: States) -> Floats:
-        """How many of the literals that are aimed at do not hold in each state."""
-        return np.sum(self._unmet.summary(states).count, axis=1)
-
-    def at_goal(self, states: States) -> Bools:
-        """A goal such as a disjunction counts however it is met, in the chosen way or not."""
-        if not self._other_goals:
-            return ~np.any(self._unmet.table(states), axis=1)
-        unmet = self.unmet_goals(states)
-        for problem, (goals, unmet_choices) in self._other_goals.items():
-            given = Bindings.of(np.flatnonzero(states.problems == problem))
-            unmet[given.states] -= unmet_choices.table(states, given).sum(axis=1)
-            unmet[given.states] += ~goals.table(states, given).all(axis=1)
-        return np.equal(unmet, 0)
-
     def _used(self, actions: Floats) -> list["_Operator"]:
         codes = dict.fromkeys(actions[:, 0].tolist())
         return [self._operators[code] for code in codes if code in self._operators]
 
 
 def first_states(problems: Sequence[Problem]) -> States:
+    """Each problem's start: its changing facts and, as `goal_` facts, the literals aimed at."""
     world = World([(*problem.static, *problem.typing) for problem in problems])
     facts = encode_facts([*p.start, *(aim.wanted for aim in p.aims)] for p in problems)
     return States(world, len(problems), facts, problems=np.arange(len(problems)))
-
-
-def fingerprints(states: States) -> NDArray[np.uint64]:
-    """A 64-bit hash of each state's changing facts, goals aside."""
-    totals = np.zeros(len(states), np.uint64)
-    for (name, _), rows in states.facts.items():
-        if not name.startswith(GOAL_PREFIX):
-            add_hashes(rows, encode(name), totals)
-    return totals
 
 
 class _Operator:

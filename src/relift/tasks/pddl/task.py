@@ -1,32 +1,41 @@
 """Some problems of one PDDL domain, as a task. Each episode plays one of them from its start."""
 
 from collections.abc import Sequence
+from copy import copy
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import gymnasium
 import numpy as np
 
-from relift.arrays import Floats, Ints
-from relift.core.task import Games, Outcome, Task
+from relift.arrays import Bools, Floats, Ints
+from relift.core.model import Model, ModelGames, Transitions
+from relift.core.task import Games, Outcome
 from relift.errors import Location, ReliftError
+from relift.logic.query import Bindings, Pack
 from relift.logic.states import States
+from relift.logic.terms import arguments
 from relift.tasks.pddl.choices import with_choices
-from relift.tasks.pddl.model import ANY_TYPE, Domain, Problem, pddl_text
+from relift.tasks.pddl.env import PddlEnv
+from relift.tasks.pddl.model import ANY_TYPE, Domain, Literal, Problem, pddl_text
 from relift.tasks.pddl.reader import load_domain, load_problem
-from relift.tasks.pddl.simulator import Simulator
+from relift.tasks.pddl.simulator import Simulator, first_states
 from relift.tasks.pddl.vocabulary import domain_vocabulary
 
 STEPS_PER_OBJECT = 10
 """An episode is cut short after this many steps for each object and each goal of its problem."""
+_NO_CHANCE = np.random.default_rng(0)
+"""PDDL is deterministic, so nothing is ever drawn from this."""
 
 
-class PddlTask(Task):
+class PddlTask(Model):
     """The reward is 1 on reaching the goal. An episode also ends where no action is legal.
 
     Actions are generated for each state, so no list of all ground actions is ever made.
     """
 
     discount = 0.95
+    _is_open_ended = False
 
     def __init__(self, name: str, domain: Domain, problems: Sequence[Problem]) -> None:
         super().__init__(name, domain_vocabulary(domain))
@@ -35,9 +44,25 @@ class PddlTask(Task):
             with_choices(problem, domain, self.vocabulary) for problem in problems
         )
         self.objects = tuple(sorted({item for p in problems for item in p.objects[ANY_TYPE]}))
-        self.simulator = Simulator(domain, self.problems, self.vocabulary.background)
-        sizes = [len(p.objects[ANY_TYPE]) + len(p.aims) + 1 for p in self.problems]
-        self.step_limits = STEPS_PER_OBJECT * np.array(sizes)
+        self.starts = first_states(self.problems)
+        self._sizes = np.array([len(p.objects[ANY_TYPE]) + len(p.aims) + 1 for p in self.problems])
+        background = self.vocabulary.background
+        self._simulator = Simulator(domain, background)
+        wanted = sorted({(aim.predicate, aim.positive) for p in self.problems for aim in p.aims})
+        patterns = [Literal(domain.pattern(name), positive) for name, positive in wanted]
+        bodies = [[pattern.wanted, pattern.opposite.goal] for pattern in patterns]
+        self._unmet_goals = Pack(background, bodies, outputs=[arguments(p.atom) for p in patterns])
+        self._other_goals = {
+            number: (
+                Pack(
+                    background, [[g] for g in p.other_goals], wheres=[p.where] * len(p.other_goals)
+                ),
+                Pack(background, [[aim.opposite.goal] for aim in p.chosen]),
+            )
+            for number, p in enumerate(self.problems)
+            if p.other_goals
+        }
+        """For a problem with goals that are not literals: those, and its chosen literals, unmet."""
 
     @classmethod
     def load(cls, domain: Path | str, problems: Sequence[Path | str]) -> "PddlTask":
@@ -54,12 +79,57 @@ class PddlTask(Task):
         return cls(name, model, [load_problem(file, model) for file in files])
 
     def start(self, seeds: Ints, test: bool = False) -> Games:
-        return PddlGames(self, seeds % len(self.problems))
+        problems = seeds % len(self.problems)
+        if (stuck := self._stuck_at_start[problems]).any():
+            problem = self.problems[problems[stuck.argmax()]]
+            where = problem.where and Location(problem.where.file)
+            raise ReliftError("no action is legal at the start, so it has no episode", where)
+        starts = self.starts.take(problems)
+        return ModelGames(self, starts, _NO_CHANCE, self.step_limits(starts))
 
     def make_env(self, render_mode: str | None = None) -> gymnasium.Env:
-        from relift.tasks.pddl.env import PddlEnv
+        return PddlEnv(self, self.domain, self.problems, render_mode)
 
-        return PddlEnv(self, render_mode)
+    def step(self, states: States, actions: Floats, rng: np.random.Generator) -> Transitions:
+        if self._is_open_ended:
+            return Transitions(self._simulator.apply(states, actions), _uneventful(len(states)))
+        if not (legal := self._simulator.is_legal(states, actions)).all():
+            action = self.codec.decode(actions[legal.argmin()])
+            raise ReliftError(f"the action {pddl_text(action)} is not legal in this state")
+        after = self._simulator.apply(states, actions)
+        solved = self.at_goal(after)
+        ended = solved | ~self._simulator.can_act(after)
+        durations, never = np.ones(len(states), np.int64), np.zeros(len(states), np.bool_)
+        outcome = Outcome(solved.astype(np.float64), durations, ended, never, solved)
+        return Transitions(after, outcome)
+
+    def step_limits(self, states: States) -> Ints:
+        return STEPS_PER_OBJECT * self._sizes[states.problems]
+
+    def at_goal(self, states: States) -> Bools:
+        """A goal such as a disjunction counts however it is met, in the chosen way or not."""
+        if not self._other_goals:
+            return ~np.any(self._unmet_goals.table(states), axis=1)
+        unmet = self.unmet_goals(states)
+        for problem, (goals, unmet_choices) in self._other_goals.items():
+            given = Bindings.of(np.flatnonzero(states.problems == problem))
+            unmet[given.states] -= unmet_choices.table(states, given).sum(axis=1)
+            unmet[given.states] += ~goals.table(states, given).all(axis=1)
+        return np.equal(unmet, 0)
+
+    @cached_property
+    def open_ended(self) -> Model:
+        """The same actions with no rewards or endings, for skills that have goals of their own.
+
+        It is faster too, since it also takes on trust that each action is legal.
+        """
+        model = copy(self)
+        model._is_open_ended = True
+        return model
+
+    @cached_property
+    def _stuck_at_start(self) -> Bools:
+        return ~self._simulator.can_act(self.starts)
 
 
 def pddl_task(details: str) -> PddlTask:
@@ -70,37 +140,10 @@ def pddl_task(details: str) -> PddlTask:
     return PddlTask.load(domain, problems)
 
 
-class PddlGames(Games):
-    def __init__(self, task: PddlTask, problems: Ints) -> None:
-        self._task = task
-        self._steps_left = task.step_limits[problems]
-        self._batches = {0: task.simulator.starts.take(problems)}
-        self._batch_of = np.zeros(len(problems), np.int64)
-        self._place = np.arange(len(problems))
-
-    def states(self, games: Ints) -> States:
-        """Games that step together share a batch, and with it the indexes that queries built."""
-        numbers = self._batch_of[games]
-        if (numbers == numbers[0]).all():
-            batch, places = self._batches[numbers[0]], self._place[games]
-            return batch if np.array_equal(places, np.arange(len(batch))) else batch.take(places)
-        parts = [self.states(games[numbers == number]) for number in np.unique(numbers)]
-        return States.concatenate(parts).take(np.argsort(np.argsort(numbers, kind="stable")))
-
-    def step(self, games: Ints, actions: Floats) -> Outcome:
-        simulator, before = self._task.simulator, self.states(games)
-        if not (legal := simulator.is_legal(before, actions)).all():
-            action = self._task.codec.decode(actions[legal.argmin()])
-            raise ReliftError(f"the action {pddl_text(action)} is not legal in this state")
-        after = simulator.apply(before, actions)
-        self._batch_of[games], self._place[games] = self._batch_of.max() + 1, np.arange(len(games))
-        self._batches = {n: self._batches.get(n, after) for n in set(self._batch_of.tolist())}
-        self._steps_left[games] -= 1
-        solved = simulator.at_goal(after)
-        ended = solved | ~simulator.can_act(after)
-        cut_short = ~ended & (self._steps_left[games] <= 0)
-        durations = np.ones(len(games), np.int64)
-        return Outcome(solved.astype(np.float64), durations, ended, cut_short, solved)
+@lru_cache(maxsize=1)
+def _uneventful(games: int) -> Outcome:
+    """One step with no reward and no ending. Callers share it, so none may change it."""
+    return Outcome._make(np.full(games, value) for value in (0.0, 1, False, False, False))
 
 
 def _problem_files(path: Path, domain: Path) -> list[Path]:

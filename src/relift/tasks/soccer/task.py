@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from relift.arrays import Floats, Ints
 from relift.core.listed import ListedTask
+from relift.core.model import Model, Transitions
 from relift.core.task import Games, Outcome
 from relift.errors import ReliftError
 from relift.logic.reader import read_clauses
@@ -87,7 +88,7 @@ def lanes(players: int) -> Floats:
     return (2 * np.arange(players) + 1) / max(players, 1) - 1
 
 
-class SoccerTask(ListedTask):
+class SoccerTask(ListedTask, Model):
     """One of the games at one size.
 
     `rules` are fields of the MATCH record, and `homes` has a point for each player. `features`,
@@ -144,6 +145,15 @@ class SoccerTask(ListedTask):
     def start(self, seeds: Ints, test: bool = False) -> "SoccerGames":
         return self.games(self, seeds)
 
+    def step(self, states: States, actions: Floats, rng: np.random.Generator) -> Transitions:
+        """Always by our own physics, even if the task's games are played on a server."""
+        if states.observations is None:
+            cause = f"features do not show all of a game of {self.name}"
+            raise ReliftError(f"{cause}, so only a full state can be stepped")
+        games = SoccerGames(self, rng.integers(2**63, size=len(states)), states.observations)
+        outcome = games.step(everyone := np.arange(len(states)), actions)
+        return Transitions(games.full_states(everyone), outcome)
+
     def make_env(self, render_mode: str | None = None) -> gymnasium.Env:
         from relift.tasks.soccer.env import SoccerEnv
 
@@ -172,16 +182,34 @@ class SoccerTask(ListedTask):
 
 
 class SoccerGames(Games):
-    def __init__(self, task: SoccerTask, seeds: Ints) -> None:
+    """New games, or ones that go on from `snapshots`. The seeds decide all their chance.
+
+    Features do not show all of a game, so a full state has a snapshot as its `observations`:
+    the bytes of its MATCH record, and then those of its BODY records.
+    """
+
+    def __init__(
+        self, task: SoccerTask, seeds: Ints, snapshots: NDArray[Any] | None = None
+    ) -> None:
         self.task = task
-        self.matches = task.match.repeat(len(seeds))
-        self.bodies = task.bodies.repeat(len(seeds), axis=0)
         self.values = np.empty((len(seeds), len(task.features)))
         seeds = np.ascontiguousarray(seeds, np.int64)
-        kick_off(self.matches, self.bodies, seeds, task.feature_table, self.values)
+        if snapshots is None:
+            self.matches = task.match.repeat(len(seeds))
+            self.bodies = task.bodies.repeat(len(seeds), axis=0)
+            kick_off(self.matches, self.bodies, seeds, task.feature_table, self.values)
+        else:
+            self.matches = snapshots[:, : MATCH.itemsize].copy().view(MATCH).ravel()
+            self.bodies = snapshots[:, MATCH.itemsize :].copy().view(BODY)
+            self.matches["random"] = seeds
 
     def states(self, games: Ints) -> States:
         return self.task.observe(self.values.take(games, axis=0))
+
+    def full_states(self, games: Ints) -> States:
+        records = self.matches.take(games)[:, None], self.bodies.take(games, axis=0)
+        snapshots: Any = np.hstack([part.view(np.uint8) for part in records])
+        return States(self.task.world, len(games), None, self.values[games], observations=snapshots)
 
     def step(self, games: Ints, actions: Floats) -> Outcome:
         return self.take(games, self.task.action_indices(actions))

@@ -4,7 +4,6 @@ Each batch moves the weights. Now and then, the bins and rules are learned afres
 own examples. A bin is worth its mean, since stored examples would fall behind the weights.
 """
 
-from relift.agents.centring import RewardCentre
 from functools import partial
 from pathlib import Path
 from typing import Self
@@ -12,6 +11,7 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
+from relift.agents.centring import RewardCentre
 from relift.agents.exploration import EpsilonGreedy, best_values
 from relift.agents.replay import ReplayBuffer, thinned
 from relift.arrays import Floats
