@@ -1,6 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
-# Add sb3 to run the Stable-Baselines3 tests too. It brings PyTorch.
+# Add sb3,sb3-dev to run the Stable-Baselines3 tests too. They bring PyTorch.
 EXTRAS ?= dev,cluster
 OUT ?= results/breakaway
 
