@@ -10,7 +10,7 @@ from relift.core.task import Task
 from relift.errors import ReliftError, did_you_mean, located
 from relift.graphs import linked_groups
 from relift.knowledge.cases import matching
-from relift.knowledge.unknown_names import warn_of_slips
+from relift.knowledge.unknown_names import warn_of_unknown_names
 from relift.logic.query import Bindings, Pack
 from relift.logic.states import States
 from relift.logic.terms import (
@@ -51,7 +51,7 @@ class ActionRules:
                 check_action(task, rule.head)
                 variants.append(renamed(rule)._replace(where=rule.where))
                 groups.setdefault(variants[-1].head, []).append(column)
-        warn_of_slips(task, rules)
+        warn_of_unknown_names(task, rules)
         try:
             self._groups = [
                 (np.array(columns), _SameHead(task, [variants[column] for column in columns]))

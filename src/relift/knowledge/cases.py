@@ -10,13 +10,7 @@ from relift.core.task import Task
 from relift.logic.modes import CONSTANT, FIXED, Mode
 from relift.logic.query import Bindings
 from relift.logic.symbols import decode, encode
-from relift.logic.terms import (
-    Term,
-    Var,
-    arguments,
-    key_of,
-    make,
-)
+from relift.logic.terms import Term, Var, arguments, key_of, make, substitute, variables
 from relift.logic.writer import term_text
 
 
@@ -70,6 +64,11 @@ def overlap(one: Term, other: Term) -> bool:
         a == b or isinstance(a, Var) or isinstance(b, Var)
         for a, b in zip(arguments(one), arguments(other), strict=True)
     )
+
+
+def anonymous(term: Term) -> Term:
+    """The term with `_` for every variable."""
+    return substitute(term, dict.fromkeys(variables(term), Var("_")))
 
 
 def _variables_for(schema: Mode) -> list[Var]:

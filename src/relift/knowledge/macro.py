@@ -13,7 +13,7 @@ from relift.errors import ReliftError, located
 from relift.knowledge.action_rules import ActionRules
 from relift.knowledge.base import Knowledge
 from relift.knowledge.rule_set import support
-from relift.knowledge.syntax import read_action, split_confidence, weighted_text
+from relift.knowledge.syntax import read_action, rule_for, split_confidence, weighted_text
 from relift.logic.states import States
 from relift.logic.terms import Clause, Struct, Term, Var, arguments, key_of, substitute, variables
 from relift.logic.writer import clause_text, comment, term_text
@@ -161,9 +161,9 @@ class _Machine(Policy):
 def _read_rule(clause: Clause) -> MacroRule:
     match split_confidence(clause.head):
         case confidence, Struct("take", (int(node), action)):
-            return MacroRule(node, TAKE, confidence, clause._replace(head=read_action(action)))
+            return MacroRule(node, TAKE, confidence, rule_for(action, clause))
         case confidence, Struct("loop" | "next" as role, (int(node),)):
-            return MacroRule(node, role, confidence, clause._replace(head=role))
+            return MacroRule(node, role, confidence, rule_for(role, clause))
     raise ReliftError("expected node(Number, Action), or a rule for take/2, loop/1 or next/1")
 
 

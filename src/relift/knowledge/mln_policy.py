@@ -6,7 +6,7 @@ import numpy as np
 
 from relift.arrays import Bools, Floats
 from relift.errors import ReliftError
-from relift.knowledge.syntax import read_action, read_number, weighted_text
+from relift.knowledge.syntax import read_number, rule_for, weighted_text
 from relift.knowledge.weighted import WeightedRules
 from relift.logic.terms import Clause, Struct
 
@@ -37,8 +37,7 @@ class MlnPolicy(WeightedRules[PolicyRule]):
     def read_rule(clause: Clause) -> PolicyRule:
         match clause.head:
             case Struct(":", (weight, Struct("bestAction", (action,)))):
-                rule = clause._replace(head=read_action(action))
-                return PolicyRule(read_number(weight, "a weight"), rule)
+                return PolicyRule(read_number(weight, "a weight"), rule_for(action, clause))
         raise ReliftError("expected Weight : bestAction(Action) :- Conditions.")
 
     @staticmethod

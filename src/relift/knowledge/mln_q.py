@@ -10,21 +10,12 @@ from relift.core.task import Task
 from relift.errors import Location, ReliftError, located
 from relift.knowledge.action_models import ActionModel, Bin, LevelRule, MlnValues, Span
 from relift.knowledge.base import Knowledge
-from relift.knowledge.cases import overlap
+from relift.knowledge.cases import anonymous, overlap
 from relift.knowledge.stored_examples import StoredExamples, fingerprint
-from relift.knowledge.syntax import read_action, read_number
+from relift.knowledge.syntax import read_action, read_number, rule_for
 from relift.knowledge.weighted import WeightedPolicy
-from relift.logic.terms import (
-    NIL,
-    Clause,
-    Struct,
-    Term,
-    Var,
-    split_list,
-    substitute,
-    variables,
-)
-from relift.logic.writer import comment, term_text
+from relift.logic.terms import NIL, Clause, Struct, Term, split_list
+from relift.logic.writer import comment, goals_text, term_text
 
 GUIDE = """\
 A Markov Logic Network that says how good each action is.
@@ -70,7 +61,7 @@ class MlnQ(Knowledge):
     def body(self) -> str:
         parts = [comment(GUIDE), *("\n".join(model.lines()) for model in self.models)]
         stored = [
-            f"examples({_anonymous(model.action)}, {level},\n{one.examples.text()})."
+            f"examples({term_text(anonymous(model.action))}, {level},\n{one.examples.text()})."
             for model in self.models
             for level, one in model.bins.items()
             if one.examples
@@ -102,7 +93,7 @@ def _read_clause(clause: Clause, models: list[ActionModel]) -> None:
                     raise ReliftError(f"{term_text(model.action)} already has bins")
             models.append(ActionModel(read_action(action), _read_bins(levels), clause.where))
         case Clause(Struct(":", (weight, Struct("levelOfQvalue", (action, level))))):
-            about = clause._replace(head=read_action(action))
+            about = rule_for(action, clause)
             rule = LevelRule(read_number(weight, "a weight"), _read_span(level), about)
             _find_bin(models, action, rule.span.level).rules.append(rule)
         case Clause(Struct("examples", (action, level, names, examples)), ()):
@@ -139,17 +130,13 @@ def _read_bins(term: Term) -> dict[float, Bin]:
 def _find_bin(models: list[ActionModel], action: Term, level: float) -> Bin:
     found = [model for model in models if overlap(model.action, action)]
     if len(found) != 1:
-        known = ", ".join(_anonymous(model.action) for model in found or models) or "nothing"
+        known = goals_text([anonymous(model.action) for model in found or models]) or "nothing"
         cause = "matches more than one action's bins" if found else "has no bins; there are some"
         raise ReliftError(f"{term_text(action)} {cause} for {known}")
     if level not in found[0].bins:
         levels = list(found[0].bins)
         raise ReliftError(f"{term_text(action)} has no bin {level}; its levels are {levels}")
     return found[0].bins[level]
-
-
-def _anonymous(action: Term) -> str:
-    return term_text(substitute(action, dict.fromkeys(variables(action), Var("_"))))
 
 
 def _edited_rules(models: list[ActionModel]) -> list[Location | None]:

@@ -14,9 +14,10 @@ from relift.core.policy import Policy, Reasons, random_policy
 from relift.core.task import Task
 from relift.errors import ReliftError
 from relift.knowledge.base import Knowledge
-from relift.knowledge.unknown_names import warn_of_slips_in_options
+from relift.knowledge.syntax import warn_of_singletons
+from relift.knowledge.unknown_names import warn_of_unknown_names_in_options
 from relift.logic.states import States
-from relift.logic.terms import Clause, key_of
+from relift.logic.terms import Clause, key_of, variables
 from relift.logic.writer import clause_text, comment, term_text
 
 _GUIDE = """\
@@ -35,6 +36,7 @@ class Options(Knowledge):
         option_set = OptionSet.parse(clauses)
         if not option_set.options:
             raise ReliftError("there is no option here; one starts with option(name(X)).")
+        _warn_of_singletons(option_set)
         return cls(option_set)
 
     def body(self) -> str:
@@ -63,7 +65,7 @@ class OptionPolicy(Policy):
     def __init__(self, task: Task, option_set: OptionSet) -> None:
         option_set, self._top = with_top_level(task, option_set)
         self._runner = OptionRunner(task, option_set)
-        warn_of_slips_in_options(task, option_set)
+        warn_of_unknown_names_in_options(task, option_set)
         self._fallback = random_policy(task)
 
     def begin(self, games: int) -> None:
@@ -90,6 +92,21 @@ def with_top_level(task: Task, option_set: OptionSet) -> tuple[OptionSet, int]:
         options = (*options, _goal_caller(task, option_set))
     top = next(place for place, option in enumerate(options) if not option.parameters)
     return replace(option_set, options=options), top
+
+
+def _warn_of_singletons(option_set: OptionSet) -> None:
+    """The initiations of learned skills have singletons, so only lookalikes are named there."""
+    for clause in (clause for clause in option_set.background if clause.body):
+        warn_of_singletons(clause)
+    for option in option_set.options:
+        for body, _, where in option.initiations:
+            warn_of_singletons(
+                Clause(option.head, body, where), option.parameters, variables(*body)
+            )
+        for body, _, where in option.terminations:
+            warn_of_singletons(Clause(option.head, body, where), option.parameters)
+        for rule in option.rules:
+            warn_of_singletons(Clause(rule.action, rule.body, rule.where), option.parameters)
 
 
 def _goal_rules(task: Task, options: Sequence[Option]) -> list[Rule]:

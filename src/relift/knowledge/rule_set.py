@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from relift.arrays import Bools, Floats
 from relift.errors import ReliftError
-from relift.knowledge.syntax import read_action, split_confidence, weighted_text
+from relift.knowledge.syntax import rule_for, split_confidence, weighted_text
 from relift.knowledge.weighted import WeightedRules
 from relift.logic.terms import Clause, Struct
 
@@ -37,7 +37,7 @@ class RuleSet(WeightedRules[TakeRule]):
     def read_rule(clause: Clause) -> TakeRule:
         match split_confidence(clause.head):
             case confidence, Struct("take", (action,)):
-                return TakeRule(confidence, clause._replace(head=read_action(action)))
+                return TakeRule(confidence, rule_for(action, clause))
         raise ReliftError("expected Confidence : take(Action) :- Conditions.")
 
     @staticmethod

@@ -1,7 +1,11 @@
 """The parts that knowledge files have in common: numbers, actions and `Weight : Head :- Body`."""
 
+import logging
+from collections.abc import Collection, Sequence
+
 from relift.errors import ReliftError
-from relift.logic.terms import Clause, Struct, Term, arguments, key_of, variables
+from relift.logic.terms import Clause, Struct, Term, Var, arguments, key_of, variables
+from relift.logic.typos import singletons
 from relift.logic.writer import clause_text, term_text
 
 MAX_MAGNITUDE = 1e100
@@ -27,6 +31,20 @@ def read_action(term: Term) -> Term:
     if any(isinstance(arg, Struct) and variables(arg) for arg in arguments(term)):
         raise ReliftError(f"each argument of {term_text(term)} must be a variable or a constant")
     return term
+
+
+def rule_for(action: Term, clause: Clause) -> Clause:
+    """The clause with an action as its head. Its body need not mention the action's variables."""
+    rule = clause._replace(head=read_action(action))
+    warn_of_singletons(rule, optional=variables(action))
+    return rule
+
+
+def warn_of_singletons(
+    rule: Clause, parameters: Sequence[Var] = (), optional: Collection[Var] = ()
+) -> None:
+    for message in singletons(rule, parameters, optional):
+        logging.getLogger("relift").warning(message)
 
 
 def split_confidence(head: Term) -> tuple[float, Term]:

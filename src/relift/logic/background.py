@@ -84,6 +84,11 @@ class Background:
         """The background that brings a predicate in: this one, or one that it adds to."""
         return self.parent.home_of(key) if self.parent and key in self.parent.predicates else self
 
+    def rules_behind(self, key: Key) -> list[Clause]:
+        """The rules and stated facts of a predicate, and of all that it depends on."""
+        keys = reachable([key], lambda caller: self.home_of(caller)._callees.get(caller, []))
+        return [rule for own in keys for rule in self.home_of(own).rules.get(own, [])]
+
     def definition(self, key: Key) -> Definition:
         if key in self._definitions:
             return self._definitions[key]

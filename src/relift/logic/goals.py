@@ -45,6 +45,11 @@ def as_relation(application: Term, value: Term) -> Term:
 
 def called(goal: Term) -> Iterator[Key]:
     """The predicates that a goal calls, with those that it uses as functions."""
+    return map(key_of, calls(goal))
+
+
+def calls(goal: Term) -> Iterator[Term]:
+    """The atoms in a goal, without built-ins. `height(X) > 2` gives `height(X, _)`."""
     pending = [goal]
     while pending:
         key, args = key_of(goal := pending.pop()), arguments(goal)
@@ -54,19 +59,18 @@ def called(goal: Term) -> Iterator[Key]:
             pending.append(args[1])
             yield from _applied(arguments(args[0]))
         elif key not in BUILT_IN:
-            yield key
+            yield goal
         elif key[0] in COMPARISONS or key[0] == "is":
             yield from _applied(args[key[0] == "is" :])
 
 
-def _applied(expressions: tuple[Term, ...]) -> Iterator[Key]:
+def _applied(expressions: tuple[Term, ...]) -> Iterator[Term]:
     for expression in expressions:
         if isinstance(expression, Struct | str):
-            name, arity = key_of(expression)
-            if (name, arity) in ARITHMETIC:
+            if key_of(expression) in ARITHMETIC:
                 yield from _applied(arguments(expression))
             else:
-                yield name, arity + 1
+                yield as_relation(expression, Var("_"))
 
 
 def exported(goal: Term) -> tuple[Var, ...]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from relift.core.options.model import Option, OptionSet
 from relift.knowledge.options import with_top_level
-from relift.knowledge.unknown_names import warn_of_slips_in_options
+from relift.knowledge.unknown_names import warn_of_unknown_names_in_options
 from relift.logic.terms import key_of
 from relift.planning.background import definition
 from relift.planning.learn import CHECK_GAMES, learn_skills
@@ -30,7 +30,7 @@ def revise_skills(
     old, top = with_top_level(task, old)
     old = replace(old, options=(old.options[top], *old.options[:top], *old.options[top + 1 :]))
     best, best_score = old, score(old)
-    warn_of_slips_in_options(task, old)
+    warn_of_unknown_names_in_options(task, old)
     new = learn_skills(task, settings, rng)
     for merged in (_merged(old, new, new_first=False), _merged(old, new, new_first=True)):
         if (merged_score := score(merged)).beats(best_score):

@@ -9,7 +9,7 @@ from relift.core.options.rollouts import Rollouts
 from relift.core.options.runner import OptionRunner
 from relift.errors import ReliftError
 from relift.knowledge.options import with_top_level
-from relift.knowledge.unknown_names import warn_of_slips_in_options
+from relift.knowledge.unknown_names import warn_of_unknown_names_in_options
 from relift.logic.terms import Term
 from relift.tasks.pddl.checker import check_plan
 from relift.tasks.pddl.model import pddl_text
@@ -41,7 +41,7 @@ def find_plan(task: PddlTask, option_set: OptionSet, rng: np.random.Generator) -
     """Run the top level in a task's only problem, and check the result apart from the engine."""
     option_set, top = with_top_level(task, option_set)
     runner = OptionRunner(task, option_set)
-    warn_of_slips_in_options(task, option_set)
+    warn_of_unknown_names_in_options(task, option_set)
     rollout = Rollouts(task.open_ended, runner, task.starts, [(top, ())], rng)
     actions: list[Term] = []
     try:

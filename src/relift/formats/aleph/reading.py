@@ -35,6 +35,7 @@ from relift.logic.terms import (
     split_list,
     variables,
 )
+from relift.logic.typos import check_background
 from relift.logic.writer import term_text
 from relift.settings import MAX_NUMBER
 
@@ -202,6 +203,7 @@ class Consulter:
         self.problem = problem
         self.consulted: set[Path] = set()
         self._section = problem.clauses
+        self._checks_singletons = True
 
     def consult(self, path: Path, depth: int) -> None:
         if depth > MAX_CONSULT_DEPTH:
@@ -213,6 +215,8 @@ class Consulter:
         for clause in stream_clauses(text, str(path), self.problem.operators):
             if (goals := directive(clause)) is None:
                 self._section.append(clause)
+                if clause.body and self._checks_singletons:
+                    check_background([clause])
                 continue
             with located(clause.where):
                 for goal in conjuncts(goals):
@@ -245,6 +249,8 @@ class Consulter:
                     if not isinstance(word, str) or word in (",", "|") or not 0 < priority <= 1200:
                         raise ReliftError(f"cannot declare {term_text(goal)}")
                     problem.operators.declare(priority, shape, word)
+            case Struct("style_check", (Struct(sign, ("singleton",)),)):
+                self._checks_singletons = sign == "+"
             case Struct("use_module" | "ensure_loaded", (Struct("library", _), *_)):
                 pass
             case Struct("consult" | "reconsult" | "ensure_loaded" | "include", (names,)):

@@ -9,7 +9,7 @@ from relift.agents.rrl.learner import RrlSettings, RrlTg
 from relift.agents.rrl.menu import Menu
 from relift.core.options.model import Condition, Option, OptionSet
 from relift.core.task import Task
-from relift.knowledge.unknown_names import warn_of_slips_in_options
+from relift.knowledge.unknown_names import warn_of_unknown_names_in_options
 from relift.logic.symbols import encode
 from relift.logic.terms import key_of
 from relift.logic.writer import term_text
@@ -37,7 +37,7 @@ class GuardedRrl(RrlTg):
         super().__init__(task, RrlSettings.model_validate(chosen), rng, options)
         self._dropped: dict[int, str] = {}
         if options:
-            warn_of_slips_in_options(task, options)
+            warn_of_unknown_names_in_options(task, options)
 
     def review(self, samples: ReplayBuffer) -> None:
         super().review(samples)

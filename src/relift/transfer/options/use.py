@@ -9,7 +9,7 @@ from relift.errors import ReliftError
 from relift.knowledge.base import Knowledge
 from relift.knowledge.catalog import load_knowledge
 from relift.knowledge.options import Options
-from relift.knowledge.unknown_names import warn_of_slips_in_options
+from relift.knowledge.unknown_names import warn_of_unknown_names_in_options
 from relift.settings import Settings
 
 
@@ -18,7 +18,7 @@ def add_options(
 ) -> Agent:
     if not isinstance(knowledge, Options):
         raise ReliftError(f"this method needs options, not knowledge of kind {knowledge.kind}")
-    warn_of_slips_in_options(task, knowledge.option_set)
+    warn_of_unknown_names_in_options(task, knowledge.option_set)
     return RrlTg(task, settings[RrlSettings], rng, knowledge.option_set)
 
 
