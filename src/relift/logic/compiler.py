@@ -14,7 +14,6 @@ import numpy as np
 
 from relift.errors import ReliftError, located
 from relift.logic import machine as m
-from relift.logic.agenda import Agenda
 from relift.logic.goals import (
     AGGREGATE,
     ARITHMETIC,
@@ -25,6 +24,7 @@ from relift.logic.goals import (
     as_relation,
     exported,
 )
+from relift.logic.joins import Agenda, tests_first
 from relift.logic.relations import MAX_ARITY, Definition, Index, Observed, Relation, Unfolded
 from relift.logic.symbols import encode
 from relift.logic.terms import (
@@ -61,7 +61,7 @@ class _Context(NamedTuple):
     """In a background rule, the variables that a negation must wait for. None in a query."""
 
     def before(self, goal: Term) -> "_Context":
-        return _Context(Agenda([goal], self.later), self.awaited)
+        return _Context(Agenda([goal], later=self.later), self.awaited)
 
     def inside(self, goal: Term, later: Sequence[Var] = ()) -> "_Context":
         """For the goal of a negation or an aggregate, whose own variables are awaited too."""
@@ -117,17 +117,14 @@ class Compiler:
 
     def _conjunction(self, goals: Sequence[Term], bound: Bound, context: _Context) -> None:
         """Compile goals, and cut back over any whose bindings nothing reads again."""
-        agenda, reorders = Agenda(goals, context.later), context.awaited is not None
+        cost = None if context.awaited is None else tests_first
+        agenda = Agenda(goals, bound, cost, context.later)
         inner = _Context(agenda, context.awaited)
-        if reorders:
-            agenda.rate(bound)
         open_goals: list[tuple[int, list[Var]]] = []
         while agenda:
-            start, tries = len(self._code), agenda.cheapest_first if reorders else agenda.as_written
-            new = self._first_to_compile(tries(), bound, inner)
-            agenda.remove_tried()
-            if reorders:
-                agenda.rate(bound, new)
+            start = len(self._code)
+            new = self._first_to_compile(agenda.candidates(), bound, inner)
+            agenda.take(bound, new)
             open_goals.append((start, new))
             settled = len(self._code)
             while open_goals and not any(variable in agenda for variable in open_goals[-1][1]):

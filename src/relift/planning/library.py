@@ -9,13 +9,14 @@ import numpy as np
 from relift.arrays import Bools
 from relift.core.options.model import Condition, Option, OptionSet, Rule
 from relift.errors import ReliftError
+from relift.logic.joins import best_order
 from relift.logic.names import fresh_variables
 from relift.logic.query import Query
 from relift.logic.states import States
 from relift.logic.terms import Term, key_of, variables
 from relift.planning.background import derived_predicates
 from relift.planning.experience import Aims, mixed_goals, random_walks
-from relift.planning.joins import JoinPlanner
+from relift.planning.join_costs import ExpectedAnswers
 from relift.planning.mover_finder import find_movers
 from relift.planning.moves import Trace, Tracer
 from relift.planning.operators import Operator, operators_of, renamed, threats, violations
@@ -61,7 +62,7 @@ class Library:
         reach = [key_of(mover.reach[0]) for mover in self.movers if mover.has_map]
         starts = np.resize(list(self.problems), WALKS)
         self.walked = random_walks(task, starts, settings.walk_length, rng)
-        self.planner = JoinPlanner(self.walked, task.vocabulary.background.predicates, reach)
+        self.join_cost = ExpectedAnswers(self.walked, task.vocabulary.background.predicates, reach)
         self.stages: dict[Literal, list[Stage]] = {pattern: [] for pattern in self.patterns}
         self._tracers = {n: Tracer(n, problem, self.movers) for n, problem in self.problems.items()}
         self._traces: list[Trace] = []
@@ -97,9 +98,8 @@ class Library:
         """A stage as a rule of its skill or, if `given` goals bind the parameters, of a caller."""
         known = variables(*stage.first, *([stage.goal.atom] if given is None else []))
         goals = [*(given or ()), *stage.conditions]
-        return Rule(
-            (*stage.first, *self.planner.order(goals, known, variables(stage.action))), stage.action
-        )
+        body = best_order(goals, known, variables(stage.action), self.join_cost)
+        return Rule((*stage.first, *body), stage.action)
 
     def protections(self) -> list[Rule]:
         """Rules that remove what would make some later action undo a goal that is met."""
@@ -226,7 +226,8 @@ class Library:
 
     def _compile(self, pattern: Literal, conditions: tuple[Term, ...]) -> Query:
         head = variables(pattern.atom)
-        return Query(self.vocabulary.background, self.planner.order(conditions, head, ()), head)
+        body = best_order(conditions, head, (), self.join_cost)
+        return Query(self.vocabulary.background, body, head)
 
 
 def _check_size(what: str, items: Sized, limit: int) -> None:

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
+from relift.logic.joins import linked
 from relift.logic.terms import Term, Var, arguments, make, substitute, variables
-from relift.planning.joins import linked
 from relift.planning.movers import FROM, TO, Mover, Way
 from relift.planning.operators import Case, Operator, renamed
 from relift.planning.small import SmallProblem

@@ -8,9 +8,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import product
 
+from relift.logic.joins import linked
 from relift.logic.terms import Term, arguments, disjunction, key_of, make, substitute, variables
 from relift.planning.draft import Draft
-from relift.planning.joins import linked
 from relift.planning.movers import FROM, TO
 from relift.planning.moves import Move, Trace
 from relift.planning.operators import Operator, violations

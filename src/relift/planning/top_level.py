@@ -13,6 +13,7 @@ import numpy as np
 
 from relift.core.options.model import OptionSet, Rule
 from relift.induction.trees.extraction import TreeRule
+from relift.logic.joins import best_order
 from relift.logic.states import States
 from relift.logic.terms import Term, Var, substitute, variables
 from relift.planning.background import still_open
@@ -128,7 +129,7 @@ class TopLevel:
 
     def _make_call(self, goal: Literal, guard: tuple[Term, ...], chance: float = 1.0) -> Rule:
         goals = [goal.wanted, goal.opposite.goal, *guard]
-        body = self._library.planner.order(goals, (), variables(goal.atom))
+        body = best_order(goals, (), variables(goal.atom), self._library.join_cost)
         return Rule(body, skill_call(goal), round(chance, 2))
 
     def _simplest(self, design: Design) -> Design:

@@ -24,6 +24,7 @@ from relift.formats.alchemy.formulas import (
     parts_of,
 )
 from relift.logic.background import Background
+from relift.logic.joins import Agenda
 from relift.logic.query import Query
 from relift.logic.states import States, World
 from relift.logic.symbols import encode
@@ -32,8 +33,10 @@ from relift.logic.terms import (
     Struct,
     Term,
     Var,
+    arguments,
     conjunction,
     disjunction,
+    key_of,
     make,
     negation,
     variables,
@@ -119,13 +122,14 @@ class _Translator:
         tests = [part for part in parts if part not in joins]
         goals: list[Term] = []
         bound = set(bound)
-        while joins:
-            join = max(joins, key=lambda atom: len(bound.intersection(atom.args)))
-            joins.remove(join)
-            if bound.isdisjoint(join.args) and variables(join):
-                trials *= self._sizes[_relation(join.name)]
-            goals += self._atom(join)
+        agenda = Agenda(joins, bound, lambda atom, free: len(free) - len(variables(atom)))
+        while agenda:  # The atom with the most bound variables comes next.
+            name, args = key_of(join := next(agenda.candidates()))[0], arguments(join)
+            if bound.isdisjoint(args) and variables(join):
+                trials *= self._sizes[_relation(name)]
+            goals.append(make(_relation(name), *args))
             bound.update(variables(join))
+            agenda.take(bound, variables(join))
         for test in [*sorted(tests, key=lambda t: len(set(free_variables(t)) - bound)), None]:
             new = [v for v in (wanted if test is None else free_variables(test)) if v not in bound]
             generators = [Struct(f"type {self._types[variable]}", (variable,)) for variable in new]
