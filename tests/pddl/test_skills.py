@@ -9,8 +9,8 @@ import relift
 from relift.cli.planning import app
 from relift.errors import ReliftError
 from relift.knowledge.catalog import parse_knowledge
+from relift.planning.ground_problem import ground_problems
 from relift.planning.operators import operators_of
-from relift.planning.small import small_problems
 from relift.tasks.pddl.checker import PlainState, check_plan
 from relift.tasks.pddl.task import PddlTask
 from tests.pddl.worlds import WORLDS, scrambled, shuffled, twin, write_world
@@ -79,7 +79,7 @@ def test_a_search_finds_plans_as_short_as_a_plain_one(tmp_path):
     for world in ("plates", "halls"):
         task = PddlTask.load(*write_world(world, tmp_path, [2], seed=3))
         problem, actions = task.problems[0], task.make_env().actions
-        small = small_problems(task, operators_of(task.domain))[0]
+        ground = ground_problems(task, operators_of(task.domain))[0]
         depths, start = {}, PlainState(task.domain, problem)
         queue, seen = deque([(start, 0)]), {frozenset(start.facts)}
         while queue:
@@ -94,7 +94,7 @@ def test_a_search_finds_plans_as_short_as_a_plain_one(tmp_path):
                     queue.append((after, depth + 1))
         assert max(depths.values()) > 1
         for goal in filter(depths.get, depths):
-            plan, _ = small.plan(problem.start, goal, 1000, np.random.default_rng(0))
+            plan, _ = ground.plan(problem.start, goal, 1000, np.random.default_rng(0))
             assert len(plan) == depths[goal]
 
 

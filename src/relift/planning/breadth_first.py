@@ -1,6 +1,6 @@
-"""Breadth-first search over the ground steps of a small problem, with each state as a bitset.
+"""Breadth-first search over the steps of a ground problem, with each state as a bitset.
 
-A literal is twice its atom's number, plus 1 if it is positive.
+A literal is coded as twice its atom's number, plus 1 if it is positive.
 """
 
 from typing import NamedTuple
@@ -15,7 +15,7 @@ Bits = NDArray[np.uint64]
 PARENT, STEP = range(2)
 
 
-class GroundSteps(NamedTuple):
+class StepArrays(NamedTuple):
     """Ragged lists, each as its values and the offsets where an owner's values start."""
 
     need_starts: Ints
@@ -29,7 +29,7 @@ class GroundSteps(NamedTuple):
 
 @lean_kernel
 def search(
-    steps: GroundSteps, usable: Ints, kept: Bits, goal: int, states: Bits, links: Ints, seen: Ints
+    steps: StepArrays, usable: Ints, kept: Bits, goal: int, states: Bits, links: Ints, seen: Ints
 ) -> int:
     """Search from `states[0]` with the `usable` steps, forgetting the atoms that are not `kept`.
 
@@ -67,7 +67,7 @@ def _all_hold(states: Bits, state: int, literals: Ints, first: int, stop: int) -
 
 
 @lean_kernel
-def _apply(steps: GroundSteps, step: int, kept: Bits, states: Bits, old: int, new: int) -> None:
+def _apply(steps: StepArrays, step: int, kept: Bits, states: Bits, old: int, new: int) -> None:
     for word in range(len(kept)):
         states[new, word] = states[old, word] & kept[word]
     for effect in range(steps.effect_starts[step], steps.effect_starts[step + 1]):

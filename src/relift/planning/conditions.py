@@ -1,4 +1,7 @@
-"""What TILDE learns from running the skills: where each can start, and when a goal is ripe."""
+"""Conditions that TILDE learns from running the skills: initiation sets, and guards on goals.
+
+A goal is ripe if achieving it now harms no other goal. In a tower, the lowest open goal is ripe.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -17,7 +20,7 @@ from relift.induction.trees.tree import Tree
 from relift.logic.states import States
 from relift.logic.terms import Term, Var, make, negation, substitute, variables
 from relift.planning.background import can_chain, still_open
-from relift.planning.experience import Aims, open_goals
+from relift.planning.goal_examples import GoalExamples, open_goals
 from relift.planning.library import Library
 from relift.tasks.pddl.model import Domain, Literal
 
@@ -25,23 +28,23 @@ MIN_LEAF = 8
 """The fewest examples in a leaf, and of each class."""
 DEPTHS = (1, 2, 3)
 """The depths of the trees that say when a goal is ripe. Trials choose among them."""
-MAX_AIMS = 400
-"""The most goals of one pattern that are judged."""
-MAX_FOLLOWERS = 2500
-"""The most runs for goals of one pattern that are made to judge those."""
+MAX_JUDGED_GOALS = 400
+"""The most goals of one pattern whose harm is measured."""
+MAX_LATER_GOALS = 2500
+"""The most goals of one pattern that are tried afterwards, to measure that harm."""
 
 Guard = tuple[TreeRule, ...]
 """A goal is ripe where any of these rules holds."""
 
 
 class Attempts(NamedTuple):
-    aims: Aims
+    aims: GoalExamples
     ends: States
     succeeded: Bools
 
 
-class Practice:
-    """Runs of a library's present skills, and the trees that they give."""
+class ConditionLearner:
+    """Runs a library's present skills, and learns trees from the outcomes."""
 
     def __init__(self, library: Library, rng: np.random.Generator) -> None:
         self._library, self._rng = library, rng
@@ -50,7 +53,7 @@ class Practice:
         self._goals = library.goal_skills
         self._language = TreeLanguage.of(library.vocabulary, lookahead=1, max_variables=2)
 
-    def attempt(self, aims: Aims) -> Attempts:
+    def attempt(self, aims: GoalExamples) -> Attempts:
         option = self._library.skills.index(aims.pattern)
         calls = [(option, row) for row in aims.given.values.tolist()]
         starts = aims.states.take(aims.given.states)
@@ -59,7 +62,7 @@ class Practice:
         return Attempts(aims, ends, aims.met_in(ends, self._background))
 
     def advance(self, states: States, goals: int) -> States:
-        """States on the way as open goals are achieved in a random order, right or wrong."""
+        """The states that are reached by achieving so many open goals, in a random order."""
         visited = [states]
         for _ in range(goals if self._goals else 0):
             found = [open_goals(pattern, states, self._background) for pattern in self._goals]
@@ -81,7 +84,7 @@ class Practice:
             for skill in library.skills
         }
 
-    def _initiation(self, aims: Aims, held_out: Aims) -> tuple[Condition, ...]:
+    def _initiation(self, aims: GoalExamples, held_out: GoalExamples) -> tuple[Condition, ...]:
         succeeded = self.attempt(aims).succeeded
         if np.count_nonzero(~succeeded) < MIN_LEAF or not succeeded.any():
             return ()
@@ -97,14 +100,14 @@ class Practice:
         return tuple(Condition(body) for body in bodies if body)
 
     def guards(self, states: States) -> dict[Literal, list[Guard]]:
-        """For each kind of goal, some ways to tell that achieving it will not harm the others.
+        """For each goal predicate, some candidate guards.
 
-        The value of going for a goal first is minus the number of other goals that then fail or
-        undo it. A goal that does harm is an example only if its state had a better one.
+        A goal's harm is the number of other goals that then fail or undo it. One with no harm is a
+        positive example. One with harm is negative only if its state had a less harmful goal.
         """
         found = [open_goals(pattern, states, self._background) for pattern in self._goals]
         per_state = max([1.0, *(len(aims) / len(states) for aims in found)])
-        chosen = self._rng.permutation(len(states)) < MAX_AIMS / per_state
+        chosen = self._rng.permutation(len(states)) < MAX_JUDGED_GOALS / per_state
         tried = [self.attempt(aims.take(chosen[aims.given.states])) for aims in found]
         harms = [self._harm(attempts) for attempts in tried]
         least = np.full(len(states), np.inf)
@@ -120,32 +123,34 @@ class Practice:
         aims, ends, succeeded = attempts
         harm = np.where(succeeded, 0, np.inf)
         for pattern in self._goals:
-            followers = open_goals(pattern, ends, self._background).sample(MAX_FOLLOWERS, self._rng)
+            followers = open_goals(pattern, ends, self._background).sample(
+                MAX_LATER_GOALS, self._rng
+            )
             later, first = self.attempt(followers), followers.given.states
             kept = aims.take(first).met_in(later.ends, self._background)
             np.add.at(harm, first, ~(later.succeeded & kept))
         return harm
 
-    def _guards(self, aims: Aims, ripe: Bools) -> list[Guard]:
+    def _guards(self, aims: GoalExamples, ripe: Bools) -> list[Guard]:
         if min(np.count_nonzero(ripe), np.count_nonzero(~ripe)) < MIN_LEAF:
             return []
         guards: dict[tuple[tuple[Term, ...], ...], Guard] = {}
         for depth in DEPTHS:
             rules = extract_rules(self._tree(aims, ripe, depth, balanced=True))
             rules = [shorten(rule, self._examples(aims), ripe) for rule in rules]
-            guard = tuple(_set_apart(rule, variables(aims.pattern.atom)) for rule in rules)
+            guard = tuple(_renamed_apart(rule, variables(aims.pattern.atom)) for rule in rules)
             if guard and all(rule.body for rule in guard):
                 guards.setdefault(tuple(rule.body for rule in guard), guard)
         return list(guards.values())
 
-    def _tree(self, aims: Aims, labels: Bools, depth: int, balanced: bool = False) -> Tree:
+    def _tree(self, aims: GoalExamples, labels: Bools, depth: int, balanced: bool = False) -> Tree:
         shares = np.where(labels, labels.mean(), 1 - labels.mean())
         settings = TildeSettings(min_leaf=MIN_LEAF, max_depth=depth)
         return learn_classifier(
             self._examples(aims), labels, settings, 0.5 / shares if balanced else None
         )
 
-    def _examples(self, aims: Aims) -> TreeExamples:
+    def _examples(self, aims: GoalExamples) -> TreeExamples:
         types: Sequence[str] = self._library.task.domain.predicates[aims.pattern.predicate]
         head = dict(zip(variables(aims.pattern.atom), types, strict=True))
         used, places = np.unique(aims.given.states, return_inverse=True)
@@ -155,7 +160,7 @@ class Practice:
 
 
 def precedences(domain: Domain, goal: Literal) -> list[Guard]:
-    """Guards by which a goal waits for the open ones that a static relation links it to.
+    """Guards that order goals by a static relation: "not while a tile above is unpainted".
 
     They are for harm that shows too late for TILDE's examples, so only trials can judge them.
     """
@@ -174,7 +179,7 @@ def precedences(domain: Domain, goal: Literal) -> list[Guard]:
     return guards
 
 
-def _set_apart(rule: TreeRule, head: Sequence[Var]) -> TreeRule:
+def _renamed_apart(rule: TreeRule, head: Sequence[Var]) -> TreeRule:
     """The rule with names for its own variables that no skill's rule uses."""
     own = [variable for variable in variables(*rule.body) if variable not in head]
     names: Mapping[Var, Term] = {variable: Var(f"Other_{n}") for n, variable in enumerate(own, 1)}

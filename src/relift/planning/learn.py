@@ -10,22 +10,22 @@ from relift.errors import ReliftError, counted
 from relift.logic.states import States
 from relift.logic.terms import key_of
 from relift.planning.background import without_unused
-from relift.planning.conditions import Practice
+from relift.planning.conditions import ConditionLearner
 from relift.planning.library import Library
 from relift.planning.settings import PlanningSettings
 from relift.planning.top_level import TopLevel
-from relift.planning.trials import TOP_LEVEL, Record, Score, shuffled_starts
+from relift.planning.trials import TOP_LEVEL, Score, TrialLog, shuffled_starts
 from relift.tasks.pddl.task import PddlTask
 
-MANY_GOALS = 40
+MAX_GOALS = 40
 FEWEST_PROBLEMS = 3
-"""A problem with more than MANY_GOALS is left out, unless fewer than this would remain."""
+"""A problem with more than MAX_GOALS is left out, unless fewer than this would remain."""
 SEARCH_GAMES = 45
 """The games that the search for a top level starts with. Each round adds some that were lost."""
 CHECK_GAMES = 300
 STARTS = 60
 GOALS_IN_A_ROW = 6
-"""From so many STARTS, this many goals are achieved at random, to give states near the end too."""
+"""From each of STARTS states, so many goals are achieved, to give states near the end too."""
 
 _log = logging.getLogger("relift")
 
@@ -38,14 +38,14 @@ def learn_skills(task: PddlTask, settings: PlanningSettings, rng: np.random.Gene
     if not library.skills:
         raise ReliftError("there is no skill to learn: no action achieves a literal that is needed")
     starts = library.walked.take(rng.integers(len(library.walked), size=STARTS))
-    library.study(states := Practice(library, rng).advance(starts, GOALS_IN_A_ROW))
+    library.study(states := ConditionLearner(library, rng).advance(starts, GOALS_IN_A_ROW))
 
     games, checks = (shuffled_starts(task, size, rng) for size in (SEARCH_GAMES, CHECK_GAMES))
     results: list[tuple[Score, OptionSet]] = []
     for number in range(1, settings.rounds + 1):
-        practice = Practice(library, rng)
-        skills = library.option_set(practice.initiations(states))
-        top_level = TopLevel(library, skills, practice.guards(states), games, settings.trials)
+        conditions = ConditionLearner(library, rng)
+        skills = library.option_set(conditions.initiations(states))
+        top_level = TopLevel(library, skills, conditions.guards(states), games, settings.trials)
         top_level.add_starts(starts)
         rules = top_level.search(rng)
         top = Option(TOP_LEVEL, tuple(rules), comment="The top level: it works on all open goals.")
@@ -64,7 +64,7 @@ def learn_skills(task: PddlTask, settings: PlanningSettings, rng: np.random.Gene
 def _without_large(task: PddlTask) -> PddlTask:
     """Large problems cost far more than small ones, and seldom show anything else."""
     sizes = sorted(len(problem.aims) for problem in task.problems)
-    most = max(MANY_GOALS, sizes[:FEWEST_PROBLEMS][-1])
+    most = max(MAX_GOALS, sizes[:FEWEST_PROBLEMS][-1])
     kept = [problem for problem in task.problems if len(problem.aims) <= most]
     if len(kept) == len(sizes):
         return task
@@ -72,7 +72,7 @@ def _without_large(task: PddlTask) -> PddlTask:
     return PddlTask(task.name, task.domain, kept)
 
 
-def _summary(record: Record, starts: States) -> str:
+def _summary(record: TrialLog, starts: States) -> str:
     problems, lost = len(np.unique(starts.problems)), len(np.unique(starts.problems[~record.won]))
     return f"{problems - lost} of {problems} training problems are solved in every trial"
 

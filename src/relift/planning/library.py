@@ -15,15 +15,15 @@ from relift.logic.query import Query
 from relift.logic.states import States
 from relift.logic.terms import Term, key_of, variables
 from relift.planning.background import derived_predicates
-from relift.planning.experience import Aims, mixed_goals, random_walks
+from relift.planning.goal_examples import GoalExamples, mixed_goals, random_walks
+from relift.planning.ground_problem import ground_problems
 from relift.planning.join_costs import ExpectedAnswers
 from relift.planning.mover_finder import find_movers
-from relift.planning.moves import Trace, Tracer
 from relift.planning.operators import Operator, operators_of, renamed, threats, violations
 from relift.planning.regression import recipes, recursions
 from relift.planning.settings import PlanningSettings
-from relift.planning.small import small_problems
 from relift.planning.stages import Recipe, Stage, skill_call, skill_pattern
+from relift.planning.traces import Trace, Tracer
 from relift.planning.travel import Travel
 from relift.tasks.pddl.limits import over
 from relift.tasks.pddl.model import Literal
@@ -36,14 +36,16 @@ WALKS = 60
 FIRST_PLANS = 25
 """A skill starts from this many plans, even if fewer would cover its examples."""
 PLANS_PER_ROUND = 40
-"""The most further plans that a skill takes from one batch of states."""
+"""The most further plans that a skill learns from in one batch of states."""
 FULL_SEARCHES = 20
-"""A skill may spend as many states in a round as this many searches that fail."""
-MANY_TIMES = 3
+"""A skill's search budget for one batch of states, in multiples of `search_states`."""
+MIN_REPEATS = 3
 """A schema that occurs so often in one plan is taken to repeat without bound."""
 
 
 class Library:
+    """`study` adds to the skills, and `option_set` gives them as they stand."""
+
     def __init__(
         self, task: PddlTask, settings: PlanningSettings, rng: np.random.Generator
     ) -> None:
@@ -51,7 +53,7 @@ class Library:
         self._operators = operators = operators_of(task.domain)
         _check_size("actions, or cases of their preconditions,", operators, MAX_OPERATORS)
         _check_size("changing predicates", task.domain.fluents, MAX_FLUENTS)
-        self.problems = small_problems(task, operators)
+        self.problems = ground_problems(task, operators)
         goals = [goal for problem in task.problems for goal in problem.aims]
         self.goal_patterns = sorted(set(map(skill_pattern, goals)), key=str)
         self.movers = find_movers(operators, self.problems.values(), self.goal_patterns)
@@ -68,10 +70,10 @@ class Library:
         self._traces: list[Trace] = []
         self._repeated: set[str] = set()
         self._recipes: dict[Literal, dict[Recipe, None]] = {p: {} for p in self.patterns}
-        self._examples: dict[Literal, list[Aims]] = {p: [] for p in self.patterns}
+        self._examples: dict[Literal, list[GoalExamples]] = {p: [] for p in self.patterns}
         self._query = cache(self._compile)
 
-    def aims(self, pattern: Literal, states: States) -> Aims:
+    def aims(self, pattern: Literal, states: States) -> GoalExamples:
         background, size = self.task.vocabulary.background, self._settings.goals
         return mixed_goals(pattern, states, background, self.problems, size, self._rng)
 
@@ -102,7 +104,7 @@ class Library:
         return Rule((*stage.first, *body), stage.action)
 
     def protections(self) -> list[Rule]:
-        """Rules that remove what would make some later action undo a goal that is met."""
+        """Rules that protect a goal that is met, as by unloading a parcel before driving on."""
         rules = []
         for goal, cause in self._threats:
             if skill_pattern(cause.opposite) in self.skills:
@@ -129,9 +131,9 @@ class Library:
         return OptionSet((*skills, *(travel.option() for travel in travels)), background)
 
     def _worth_achieving(self, operators: Sequence[Operator]) -> list[Literal]:
-        """Each atom that an action adds, and each absence that is a goal or is needed.
+        """The patterns that get a skill: each added atom, and each negation that is needed.
 
-        What easy travel needs does not count.
+        The preconditions of easy movers do not count as needs.
         """
         travel = {operator for mover in self.movers if mover.is_easy for operator in mover.ways}
         needs = [need for o in operators if o not in travel for need in o.precondition.needs]
@@ -149,15 +151,15 @@ class Library:
         known = set(map(key_of, actions + calls))
         return {s for own in self.stages.values() for s in own if key_of(s.action) not in known}
 
-    def _search(self, aims: Aims) -> None:
-        """Plan for some of the aims, in the smallest problems first, and keep what that teaches."""
+    def _search(self, aims: GoalExamples) -> None:
+        """Search for plans for examples that no recipe covers, small problems first."""
         problems = aims.states.problems[aims.given.states]
         sizes = np.array(
             [len(self.problems[n].steps) if n in self.problems else 0 for n in problems]
         )
         order = np.argsort(sizes * self._rng.random(len(aims)) ** 0.5)
         known = self._recipes[aims.pattern]
-        covered = self._covered(_sure(known), aims) | (sizes == 0)
+        covered = self._covered(_without_spares(known), aims) | (sizes == 0)
         first = (
             [] if known else [row for row in order[:: len(order) // FIRST_PLANS + 1] if sizes[row]]
         )
@@ -174,13 +176,13 @@ class Library:
             if plan:
                 plans += 1
                 trace = self._tracers[problems[row]].trace(facts, goal, plan)
-                covered |= self._covered(_sure(self._add(trace)), aims)
+                covered |= self._covered(_without_spares(self._add(trace)), aims)
 
     def _add(self, trace: Trace) -> list[Recipe]:
-        """Keep a trace, and give its recipes. One that shows a new repetition revises them all."""
+        """Keep a trace, and give its recipes. A newly repeated schema has all regressed again."""
         self._traces.append(trace)
         uses = Counter(key_of(move.action)[0] for move in trace.moves if not move.mover)
-        repeated = {name for name, count in uses.items() if count >= MANY_TIMES}
+        repeated = {name for name, count in uses.items() if count >= MIN_REPEATS}
         if not repeated <= self._repeated:
             self._repeated |= repeated
             for known in self._recipes.values():
@@ -199,7 +201,7 @@ class Library:
         return found
 
     def _stages(self, pattern: Literal) -> list[Stage]:
-        """Handovers are kept even where plans in full cover the examples, for larger problems."""
+        """A skill's rules. Handovers stay for larger problems, even if no example needs them."""
         found = sorted(self._recipes[pattern], key=_simplicity)
         kinds = [[r for r in found if r.hands_over == kind] for kind in (False, True)]
         kept = [recipe for kind in kinds for recipe in self._cover(kind, self._examples[pattern])]
@@ -209,7 +211,7 @@ class Library:
             stages |= dict.fromkeys(recursions(pattern, self._operators, domain, problem))
         return sorted(stages, key=lambda stage: stage.rank)
 
-    def _cover(self, some: Iterable[Recipe], examples: Sequence[Aims]) -> Iterator[Recipe]:
+    def _cover(self, some: Iterable[Recipe], examples: Sequence[GoalExamples]) -> Iterator[Recipe]:
         """Each recipe that covers an example which no earlier one covers."""
         covered = np.zeros(sum(map(len, examples)), np.bool_)
         for recipe in some:
@@ -218,7 +220,7 @@ class Library:
                 covered |= own
                 yield recipe
 
-    def _covered(self, some: Iterable[Recipe], aims: Aims) -> Bools:
+    def _covered(self, some: Iterable[Recipe], aims: GoalExamples) -> Bools:
         covered = np.zeros(len(aims), np.bool_)
         for recipe in some:
             covered |= self._query(aims.pattern, recipe.conditions).holds(aims.states, aims.given)
@@ -235,10 +237,10 @@ def _check_size(what: str, items: Sized, limit: int) -> None:
         raise ReliftError(f"{over(what, limit)} for learning skills")
 
 
-def _sure(some: Iterable[Recipe]) -> list[Recipe]:
+def _without_spares(some: Iterable[Recipe]) -> list[Recipe]:
     return [recipe for recipe in some if not recipe.is_spare]
 
 
 def _simplicity(recipe: Recipe) -> tuple[int, int, int]:
-    """Shorter recipes come first and, among those, the ones that let more things travel."""
+    """Shorter recipes come first and, among those, the ones with more trips."""
     return recipe.stages[-1].actions_left, -len(recipe.stages), len(recipe.conditions)

@@ -1,25 +1,25 @@
-"""Telling which of a domain's operators are ways to travel."""
+"""Finding the operators of a domain that move something from place to place."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from relift.logic.joins import linked
 from relift.logic.terms import Term, Var, arguments, make, substitute, variables
+from relift.planning.ground_problem import GroundProblem
 from relift.planning.movers import FROM, TO, Mover, Way
-from relift.planning.operators import Case, Operator, renamed
-from relift.planning.small import SmallProblem
+from relift.planning.operators import Disjunct, Operator, renamed
 from relift.tasks.pddl.model import Literal
 
-TELLING_MAP = 7
-"""So many places that are all next to each other are taken to be so by design."""
+MIN_COMPLETE_MAP = 7
+"""A complete map of so many places is taken to mean that the domain's maps are all complete."""
 
 
 def find_movers(
-    operators: Sequence[Operator], problems: Collection[SmallProblem], goals: Iterable[Literal]
+    operators: Sequence[Operator], problems: Collection[GroundProblem], goals: Iterable[Literal]
 ) -> list[Mover]:
     """Operators that move the same things under the same conditions make one mover.
 
-    One that does more than move, by using fuel say, counts only if it follows a map and if other
-    actions or goals ask where it is. That tells a place from a counter.
+    An operator with side effects counts only if it follows a map, and if other actions or goals
+    test its predicate. So `at(From)` to `at(To)` is travel, but `fuel(Old)` to `fuel(New)` is not.
     """
     consulted = {
         need.predicate
@@ -29,13 +29,13 @@ def find_movers(
     }.union(goal.predicate for goal in goals if goal.positive)
     found: dict[tuple[Term, frozenset[Term]], Mover] = {}
     for operator in operators:
-        readings = [
+        candidates = [
             mover
-            for mover in _readings(operator)
+            for mover in _candidate_movers(operator)
             if mover.is_easy
             or (mover.has_map and mover.name in consulted and _has_one_place(mover, problems))
         ]
-        for new in readings if len(readings) == 1 else ():
+        for new in candidates if len(candidates) == 1 else ():
             condition = *(need.goal for need in new.condition.needs), *new.condition.statics
             earlier = [o for o, _ in found if Literal(o).predicate == new.name]
             new.name += f"_No{len(earlier) + 1}" if earlier else ""
@@ -43,11 +43,13 @@ def find_movers(
             mover.ways |= new.ways
             mover.is_easy &= new.is_easy
     for mover in found.values():
-        mover.is_far = mover.has_map and not (mover.is_easy and _is_always_direct(mover, problems))
+        mover.is_multi_step = mover.has_map and not (
+            mover.is_easy and _is_always_direct(mover, problems)
+        )
     return list(found.values())
 
 
-def _readings(operator: Operator) -> Iterator[Mover]:
+def _candidate_movers(operator: Operator) -> Iterator[Mover]:
     """A mover for each fact that the operator replaces by one that differs in a single place."""
     case = operator.precondition
     certain = [result.literal for result in operator.results if result.is_certain]
@@ -63,7 +65,11 @@ def _readings(operator: Operator) -> Iterator[Mover]:
 
 
 def _mover(operator: Operator, need: Literal, names: dict[Var, Var]) -> Mover:
-    """What a step needs on its route is an obstacle, unless it is a supply that the step spends."""
+    """The mover of one operator that changes the place in `need`.
+
+    A changing precondition about the route, such as `open(To)`, is an obstacle. One that the step
+    uses up, such as the fuel at `From`, is not.
+    """
     case, origin = operator.precondition.renamed(names), substitute(need.atom, names)
     things = set(variables(origin)) - {FROM}
     apart = make("\\==", FROM, TO), make("\\==", TO, FROM)
@@ -84,17 +90,17 @@ def _mover(operator: Operator, need: Literal, names: dict[Var, Var]) -> Mover:
     if not is_easy:
         needs, statics = (), tuple(goal for goal in statics if things.issuperset(variables(goal)))
     way = Way(names, substitute(operator.action, names), tuple(route), passage)
-    return Mover(need.predicate, origin, Case((), needs, statics), {operator: way}, is_easy)
+    return Mover(need.predicate, origin, Disjunct((), needs, statics), {operator: way}, is_easy)
 
 
-def _has_one_place(mover: Mover, problems: Iterable[SmallProblem]) -> bool:
+def _has_one_place(mover: Mover, problems: Iterable[GroundProblem]) -> bool:
     """Whether no thing starts in two places, as it would if the predicate marked free cells."""
     things = [list(filter(None, map(mover.thing, problem.start))) for problem in problems]
     return all(len(some) == len(set(some)) for some in things)
 
 
-def _is_always_direct(mover: Mover, problems: Iterable[SmallProblem]) -> bool:
-    """Whether one step reaches all that several do, on maps too large for that to be chance."""
+def _is_always_direct(mover: Mover, problems: Iterable[GroundProblem]) -> bool:
+    """Whether every reachable place is one step away, on maps too large for that to be chance."""
     widest = 0
     for problem in problems:
         neighbours: dict[Term, set[Term]] = {}
@@ -107,4 +113,4 @@ def _is_always_direct(mover: Mover, problems: Iterable[SmallProblem]) -> bool:
             widest = max(widest, len(near))
             if not all(neighbours.get(other, near) <= near for other in near):
                 return False
-    return widest >= TELLING_MAP
+    return widest >= MIN_COMPLETE_MAP

@@ -20,15 +20,15 @@ from relift.logic.terms import (
     substitute,
     variables,
 )
-from relift.planning.operators import Case, Operator
-from relift.planning.small import Step
+from relift.planning.ground_problem import GroundStep
+from relift.planning.operators import Disjunct, Operator
 from relift.tasks.pddl.model import Literal, as_literal
 
 FROM, TO, STEPS = Var("From"), Var("To"), Var("Steps")
 
 
 class Way(NamedTuple):
-    """One operator of a mover, over the mover's variables."""
+    """One operator of a mover, written with the mover's variables."""
 
     names: Mapping[Var, Var]
     """The new name of each of the operator's variables."""
@@ -36,22 +36,25 @@ class Way(NamedTuple):
     route: tuple[Term, ...]
     """The static goals that depend on the two places."""
     passage: tuple[Term, ...]
-    """All else that a step needs, if some of it changes and depends on the places."""
+    """A step's other preconditions, if it can be blocked, as by `clear(To)`. Otherwise empty."""
 
 
 @dataclass(eq=False)
 class Mover:
-    """The operators that carry one kind of thing from the place `FROM` to the place `TO`."""
+    """The operators that carry one kind of thing from the place `FROM` to the place `TO`.
+
+    For `drive(Truck, From, To)`, the origin is `at(Truck, From)` and the route `road(From, To)`.
+    """
 
     name: str
     origin: Term
     """The atom that says where the thing is."""
-    condition: Case
+    condition: Disjunct
     """What the operators need, apart from the origin and the route."""
     ways: dict[Operator, Way] = field(default_factory=dict)
     is_easy: bool = True
-    """Whether every step on its map can be taken at once. Otherwise one may take some skill."""
-    is_far: bool = False
+    """Whether its steps do nothing but move, and nothing on the map can block them."""
+    is_multi_step: bool = False
     """Whether a place that can be reached may take more than one step."""
 
     @property
@@ -60,25 +63,27 @@ class Mover:
 
     @property
     def call(self) -> Term:
-        return make(f"{'goTo' if self.is_far else 'stepTo'}_{self.name}", *arguments(self.target))
+        return make(
+            f"{'goTo' if self.is_multi_step else 'stepTo'}_{self.name}", *arguments(self.target)
+        )
 
     @property
     def reach(self) -> tuple[Term, ...]:
         """The goals that hold where `TO` can be reached from `FROM`, or is the same place."""
         if not self.has_map:
             return tuple(goal for way in self.ways.values() for goal in way.route)
-        return (self.about("canGo" if self.is_far else "canStep", FROM, TO),)
+        return (self.about("canGo" if self.is_multi_step else "canStep", FROM, TO),)
 
     @property
     def has_map(self) -> bool:
-        """Whether it depends on where the thing is which places it can step to."""
+        """Whether steps follow links such as `road(From, To)`, and cannot go just anywhere."""
         routes = [way.route for way in self.ways.values()]
         links = [goal for goal in routes[0] if key_of(goal)[0] != "\\=="]
         return len(routes) > 1 or any(len(variables(goal)) > 1 for goal in links)
 
     @property
     def entry(self) -> list[Literal]:
-        """What every step needs of the place `TO` alone."""
+        """What every step needs of its destination alone, such as `clear(To)`."""
         first, *others = (way.passage for way in self.ways.values())
         common = [g for g in first if variables(g) == (TO,) and all(g in way for way in others)]
         return [need for need in map(as_literal, common) if need]
@@ -97,7 +102,7 @@ class Mover:
             return []
         (reach,), step = self.reach, self.about("oneStep", FROM, TO)
         stay = Clause(substitute(reach, {TO: FROM}))
-        if not self.is_far:
+        if not self.is_multi_step:
             return [stay, *(Clause(reach, way.route) for way in self.ways.values())]
         keys = [make("/", *key_of(goal)) for goal in (self.distance, step)]
         return [
@@ -108,12 +113,12 @@ class Mover:
             Clause(reach, (self.distance,)),
         ]
 
-    def values(self, step: Step) -> dict[Var, Term]:
+    def values(self, step: GroundStep) -> dict[Var, Term]:
         """What a ground step of this mover gives to the mover's variables."""
         return {new: step.values[old] for old, new in self.ways[step.operator].names.items()}
 
     def thing(self, atom: Term) -> Term | None:
-        """An atom of the mover's predicate without its place, which so names what is moved."""
+        """What an atom locates: `at(truck1, town2)` gives `at(truck1, From)`. None for others."""
         if not isinstance(atom, Struct) or atom.name != Literal(self.origin).predicate:
             return None
         pairs = zip(arguments(self.origin), atom.args, strict=True)

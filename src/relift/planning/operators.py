@@ -1,4 +1,4 @@
-"""A domain's actions in the plain form that search and regression work with."""
+"""A domain's actions as operators: with conjunctive preconditions, for search and regression."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,21 +19,21 @@ from relift.logic.terms import (
 from relift.tasks.pddl.model import IS_A, Domain, Literal, Schema
 
 MAX_CASES = 16
-"""The most cases that the disjunctions of one condition are split into."""
+"""The most disjuncts that one condition is split into."""
 
 
-class Case(NamedTuple):
-    """One way in which a condition can hold."""
+class Disjunct(NamedTuple):
+    """One conjunction in the disjunctive normal form of a condition."""
 
     variables: tuple[Var, ...] = ()
     needs: tuple[Literal, ...] = ()
     """The literals that actions can change."""
     statics: tuple[Term, ...] = ()
     tests: tuple[Term, ...] = ()
-    """The other goals about changing facts, such as a `forall`. Plans take them on trust."""
+    """The other goals about changing facts, such as a `forall`. Search assumes that they hold."""
 
-    def renamed(self, names: Mapping[Var, Term]) -> "Case":
-        return Case(
+    def renamed(self, names: Mapping[Var, Term]) -> "Disjunct":
+        return Disjunct(
             tuple(new for old in self.variables if isinstance(new := names.get(old, old), Var)),
             tuple(renamed(need, names) for need in self.needs),
             tuple(substitute(goal, names) for goal in self.statics),
@@ -41,11 +41,11 @@ class Case(NamedTuple):
         )
 
 
-class Result(NamedTuple):
-    """A literal that an action makes true, in the case that its condition holds."""
+class LiftedEffect(NamedTuple):
+    """A literal that an action makes true if its condition holds."""
 
     literal: Literal
-    condition: Case = Case()
+    condition: Disjunct = Disjunct()
 
     @property
     def is_certain(self) -> bool:
@@ -54,11 +54,11 @@ class Result(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Operator:
-    """An action schema with one case of its precondition."""
+    """An action schema with one disjunct of its precondition."""
 
     action: Term
-    precondition: Case
-    results: tuple[Result, ...]
+    precondition: Disjunct
+    results: tuple[LiftedEffect, ...]
 
     @property
     def name(self) -> str:
@@ -77,8 +77,11 @@ def renamed(literal: Literal, names: Mapping[Var, Term]) -> Literal:
     return Literal(substitute(literal.atom, names), literal.positive)
 
 
-def violations(case: Case, domain: Domain) -> Iterator[tuple[tuple[Term, ...], Literal]]:
-    """For each `forall` about one changing literal: goals that find a breach, and what mends it."""
+def violations(case: Disjunct, domain: Domain) -> Iterator[tuple[tuple[Term, ...], Literal]]:
+    """For each `forall` over one changing literal: goals that find a counterexample, and its cure.
+
+    For "every lamp is off", the goals find a lamp L that is on, and the cure is `not on(L)`.
+    """
     for test in case.tests:
         breach = conjuncts(arguments(test)[0]) if key_of(test)[0] == "\\+" else ()
         changing = [goal for goal in breach if domain.changes(goal)]
@@ -87,7 +90,10 @@ def violations(case: Case, domain: Domain) -> Iterator[tuple[tuple[Term, ...], L
 
 
 def threats(operators: Sequence[Operator], goal: Literal) -> Iterator[tuple[Literal, Literal]]:
-    """Each literal of a goal's kind that a conditional effect undoes, with a cause of that."""
+    """Each goal literal that a conditional effect can undo, with the condition that lets it.
+
+    If a truck moves whatever is loaded on it, then `at(P, L)` is threatened by `loaded(P)`.
+    """
     for operator in operators:
         for literal, condition in operator.results:
             if (literal.predicate, literal.positive) == (goal.predicate, not goal.positive):
@@ -97,15 +103,15 @@ def threats(operators: Sequence[Operator], goal: Literal) -> Iterator[tuple[Lite
                         yield literal.opposite, cause
 
 
-def _results(schema: Schema, domain: Domain) -> tuple[Result, ...]:
+def _results(schema: Schema, domain: Domain) -> tuple[LiftedEffect, ...]:
     return tuple(
-        Result(effect.literal, case)
+        LiftedEffect(effect.literal, case)
         for effect in schema.effects
         for case in _cases(effect.condition, domain)
     )
 
 
-def _cases(goals: Sequence[Term], domain: Domain) -> list[Case]:
+def _cases(goals: Sequence[Term], domain: Domain) -> list[Disjunct]:
     choices = [operands(goal, ";") if domain.changes(goal) else (goal,) for goal in goals]
     if prod(map(len, choices)) > MAX_CASES:
         choices = [(goal,) for goal in goals]
@@ -114,7 +120,7 @@ def _cases(goals: Sequence[Term], domain: Domain) -> list[Case]:
         parts = [part for option in chosen for part in conjuncts(option)]
         typed = [arguments(part)[0] for part in parts if key_of(part)[0] == IS_A]
         literals = {part: domain.fluent_literal(part) for part in parts}
-        case = Case(
+        case = Disjunct(
             tuple(variable for variable in typed if isinstance(variable, Var)),
             tuple(literal for literal in literals.values() if literal),
             tuple(part for part in parts if not domain.changes(part)),

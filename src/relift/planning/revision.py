@@ -18,7 +18,7 @@ from relift.tasks.pddl.task import PddlTask
 def revise_skills(
     task: PddlTask, old: OptionSet, settings: PlanningSettings, rng: np.random.Generator
 ) -> OptionSet:
-    """The old options with newly learned rules after theirs, or before them, or just as they were.
+    """The best of: the old options, those with new rules after them, and with new rules first.
 
     Trials on the new problems decide, and a change must show a gain. No old rule is lost.
     """

@@ -1,4 +1,4 @@
-"""What regression makes of a plan: the rules of a skill, each one stage on the way to its goal."""
+"""The rules that regression gives a skill, before their goals are ordered and compiled."""
 
 from typing import NamedTuple
 
@@ -7,39 +7,42 @@ from relift.logic.terms import Term, arguments, make
 from relift.tasks.pddl.model import Literal
 
 UNBOUNDED = 1000
-"""Stands for the length of a plan whose first part is left to another skill."""
+"""The length given to a plan whose start is left to another skill, so that it ranks late."""
 LAST_RESORT = 2 * UNBOUNDED
 
 
 class Stage(NamedTuple):
-    """A rule of the skill for `goal`, whose arguments are the skill's parameters."""
+    """`conditions -> action`, in the skill for `goal`, whose arguments are its parameters."""
 
     goal: Literal
     conditions: tuple[Term, ...]
     action: Term
     actions_left: int
     """How many actions it takes from here to the goal, travel aside."""
-    travels: int
-    """How many things must travel before the next of those."""
+    trips: int
+    """How many trips come before the next of those actions."""
     purposes: tuple[str, ...]
     """The schemas of the next action and of the last one."""
     first: tuple[Term, ...] = ()
     """Goals that must be tried before the conditions."""
-    journeys: int = 0
-    """How many of the travels may be long ones."""
+    long_trips: int = 0
+    """How many of those trips may take more than one step."""
 
     @property
     def rank(self) -> tuple[int, ...]:
-        return self.actions_left, self.journeys, self.travels, len(self.conditions)
+        return self.actions_left, self.long_trips, self.trips, len(self.conditions)
 
 
 class Recipe(NamedTuple):
-    """Stages that lead, from the last to the first, from wherever `conditions` hold to a goal."""
+    """The rules from one plan, last action first. They reach the goal wherever `conditions` hold.
+
+    A handover is a recipe of one rule, which calls another skill in place of the plan's start.
+    """
 
     conditions: tuple[Term, ...]
     stages: tuple[Stage, ...]
     is_spare: bool = False
-    """Whether it is a handover that is kept just in case, and is not counted on to cover aims."""
+    """Whether it is a handover kept as a fallback. Examples that it covers are still searched."""
 
     @property
     def hands_over(self) -> bool:

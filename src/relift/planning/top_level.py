@@ -23,29 +23,31 @@ from relift.planning.stages import UNBOUNDED, Stage, skill_call
 from relift.planning.trials import Score, Trials
 from relift.tasks.pddl.model import Literal
 
-JOLTS = 6
-"""How often a search that still loses starts again, two random changes from its best."""
-RETRIAL = 0.25
-"""The further share of the budget that goes to doing without guards."""
-EARLY = 6
-"""A rule that names its goal later than this first checks that there is any such goal."""
+RESTARTS = 6
+"""How often a search that still loses games restarts, two random changes from its best."""
+UNGUARDED_SHARE = 0.25
+"""The extra share of the budget that is spent looking for a design without guards."""
+MAX_GOAL_POSITION = 6
+"""A rule whose `goal_` test comes later than this starts with a quick check for an open goal."""
 _ALWAYS = (TreeRule((), 1.0, 0.0),)
 
 
 class Design(NamedTuple):
+    """One candidate top level."""
+
     order: tuple[int, ...]
-    """Places among the stages."""
+    """The rules in order, as places among the stages."""
     guards: tuple[Guard, ...]
     """One for each kind of goal."""
     protects: bool = False
-    """Whether it first makes sure that the goals which are met will stay so."""
+    """Whether it starts with the library's `protections`."""
 
     def with_guard(self, place: int, guard: Guard) -> "Design":
         return self._replace(guards=(*self.guards[:place], guard, *self.guards[place + 1 :]))
 
 
 class TopLevel:
-    """It tries at most `budget` designs, each in games from the `starts`."""
+    """Hill climbing over designs. It tries at most `budget`, each in games from the `starts`."""
 
     def __init__(
         self,
@@ -68,12 +70,12 @@ class TopLevel:
         self.trials = Trials(library.task, skills)
 
     def add_starts(self, states: States) -> None:
-        """Play also from those of some states where the plain order wins, so that it still must."""
+        """Add to the games those states where the first design wins, so that others must too."""
         won = self.trials.watch(self.rules(self._plain), states).won
         self._starts = States.concatenate([self._starts, states.take(np.flatnonzero(won))])
 
     def search(self, rng: np.random.Generator) -> list[Rule]:
-        """Climb from a few starts and then, while the best still loses, from jolts to it."""
+        """Climb from a few designs and, while the best still loses, from perturbations of it."""
         guarded = self._climb(self._plain, self._guarded)
         if self._score(guarded).failures:
             guarded = self._climb(guarded, self._ordered)
@@ -85,20 +87,20 @@ class TopLevel:
                 best = self._better(best, self._climb(design, self._changed))
             if not self._score(best).failures:
                 break
-        for _ in range(JOLTS):
+        for _ in range(RESTARTS):
             if self._score(best).failures:
-                jolted = best
+                perturbed = best
                 for _ in range(2):
-                    changes = list(self._changed(jolted))
-                    jolted = changes[rng.integers(len(changes))]
-                best = self._better(best, self._climb(jolted, self._changed))
+                    changes = list(self._changed(perturbed))
+                    perturbed = changes[rng.integers(len(changes))]
+                best = self._better(best, self._climb(perturbed, self._changed))
         return self.rules(self._pruned(self._simplest(best)))
 
     def rules(self, design: Design) -> list[Rule]:
-        """The ordered stages, and then calls of the skills: for ripe goals, and at last for any.
+        """A design's rules: its stages, then calls of skills for ripe goals, then for any goal.
 
-        Where goals can be ripe in several ways, each way first gets the chance that its leaf gives.
-        Where none is ripe by the design's guard, the other guards are asked.
+        If a guard has several rules, each is first tried with its leaf's probability. If no goal is
+        ripe by the design's guard, the other candidate guards are tried.
         """
         guards = dict(zip(self._goals, design.guards, strict=True))
         rules = self._library.protections() if design.protects else []
@@ -121,7 +123,7 @@ class TopLevel:
     def _make_rule(self, place: int, guard: tuple[Term, ...]) -> Rule:
         goal = self._stages[place].goal
         rule = self._library.rule(self._stages[place], [goal.wanted, goal.opposite.goal, *guard])
-        if goal.wanted in rule.body[:EARLY]:
+        if goal.wanted in rule.body[:MAX_GOAL_POSITION]:
             return rule
         some = still_open(goal)
         blank = substitute(some, {v: Var(f"Any_{v.name}") for v in variables(some)})
@@ -133,10 +135,10 @@ class TopLevel:
         return Rule(body, skill_call(goal), round(chance, 2))
 
     def _simplest(self, design: Design) -> Design:
-        """A guard may fit small problems alone, so it goes if some order does as well without."""
+        """Drop the guards if some order does as well without, since they may overfit."""
         if design.guards == self._plain.guards:
             return design
-        self._budget = self.trials.effort + self._budget * RETRIAL
+        self._budget = self.trials.effort + self._budget * UNGUARDED_SHARE
         bare = self._climb(design._replace(guards=self._plain.guards), self._reordered)
         return design if self._score(design).beats(self._score(bare)) else bare
 
@@ -156,7 +158,7 @@ class TopLevel:
         return self._scores[design]
 
     def _travel_last(self, design: Design) -> Design:
-        order = sorted(design.order, key=lambda place: self._stages[place].travels > 0)
+        order = sorted(design.order, key=lambda place: self._stages[place].trips > 0)
         return design._replace(order=tuple(order))
 
     def _guarded(self, design: Design) -> Iterator[Design]:
@@ -183,7 +185,7 @@ class TopLevel:
             lambda stage: stage.goal,
             lambda stage: stage.purposes[:1],
             lambda stage: stage.purposes[1:],
-            lambda stage: stage.travels or stage.purposes[:1],
+            lambda stage: stage.trips or stage.purposes[:1],
         ]
         for feature in features:
             values = [feature(self._stages[place]) for place in design.order]
@@ -194,10 +196,10 @@ class TopLevel:
                 yield design._replace(order=(*group, *rest))
 
     def _pruned(self, design: Design) -> Design:
-        """The design without the stages that are farther from their goal than any that was used.
+        """The design without the stages that are farther from their goal than any that fired.
 
-        The skills still have those, and the top level calls them when nothing else applies. It
-        does not count on that for a skill with an initiation set, which may be too narrow.
+        The skills still have those, and are called when nothing else applies. A skill with an
+        initiation set keeps all its stages here, since that set may be too narrow.
         """
         used = self.trials.watch(self.rules(design), self._starts).used
         guards = dict(zip(self._goals, design.guards, strict=True))

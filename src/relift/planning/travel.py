@@ -1,4 +1,4 @@
-"""The option that takes a mover's thing to a place, round obstacles or else through them."""
+"""The travel option, `goTo_p`: it goes round obstacles, or has other skills remove them."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
@@ -25,9 +25,9 @@ _NEXT, _FEWER, _END = Var("Next"), Var("Fewer"), Var("End")
 
 
 class Travel:
-    """It may call any of the `skills`, each of which comes with its initiation set.
+    """Builds one mover's option. It may call the `skills`, which come with their initiation sets.
 
-    Where steps can be blocked, the option's goal is the place, and rules derive from that:
+    Where steps can be blocked, the destination is the option's goal, and these are derived from it:
 
     | Predicate                    | Meaning                                                   |
     | ---------------------------- | --------------------------------------------------------- |
@@ -38,9 +38,11 @@ class Travel:
 
     def __init__(self, mover: Mover, skills: Mapping[Literal, tuple[Condition, ...]]) -> None:
         self._mover = mover
-        self._is_obstructed = mover.is_far and any(way.passage for way in mover.ways.values())
+        self._is_obstructed = mover.is_multi_step and any(
+            way.passage for way in mover.ways.values()
+        )
         self._has_skill = not mover.is_easy and skill_pattern(Literal(mover.origin)) in skills
-        self._may_enter = tuple(_hopes(mover.entry, skills))
+        self._may_enter = tuple(_achievable(mover.entry, skills))
         self._left = make(f"stepsLeft_{mover.name}", FROM, STEPS)
         self._at_best = make(f"stepsAtBest_{mover.name}", FROM, STEPS)
         self._near = make(f"withinReach_{mover.name}", FROM)
@@ -59,21 +61,21 @@ class Travel:
         mover = self._mover
         aim = substitute(Literal(mover.origin).wanted, {FROM: _END})
         steps = [(aim, *way.route, *way.passage) for way in mover.ways.values()]
-        hopeful = aim, mover.about("oneStep", FROM, TO), *self._may_enter
+        optimistic = aim, mover.about("oneStep", FROM, TO), *self._may_enter
         yield from _distances_to(aim, self._left, steps)
-        yield from _distances_to(aim, self._at_best, [hopeful])
+        yield from _distances_to(aim, self._at_best, [optimistic])
         yield Clause(self._near, (aim, mover.origin))
         yield from (Clause(substitute(self._near, {FROM: TO}), (self._near, *s)) for s in steps)
 
     def _steps(self) -> Iterator[Rule]:
-        """A step to the place, or else to one that is nearer."""
+        """Rules that step to the destination, or else to a place that is nearer to it."""
         mover = self._mover
         yield from (Rule((mover.origin,), way.action) for way in mover.ways.values())
-        if mover.is_far:
+        if mover.is_multi_step:
             yield from (Rule(self._nearer, _of_next(way.action)) for way in mover.ways.values())
 
     def _calls(self) -> Iterator[Rule]:
-        """Calls of the skill for entering a place: among obstacles, the best that is in reach."""
+        """Rules that call the skill for entering a blocked place: the best one within reach."""
         mover, enter = self._mover, skill_call(Literal(self._mover.target))
         if self._is_obstructed:
             best, near = (substitute(goal, {FROM: _NEXT}) for goal in (self._at_best, self._near))
@@ -96,10 +98,10 @@ def _of_next(term: Term) -> Term:
     return substitute(term, {TO: _NEXT})
 
 
-def _hopes(
+def _achievable(
     needs: Sequence[Literal], skills: Mapping[Literal, tuple[Condition, ...]]
 ) -> Iterator[Term]:
-    """That each need holds, or that some skill can see to it."""
+    """For each need, a goal that holds if the need does, or if its skill can start."""
     serials = count(1)
     for need in needs:
         pattern = skill_pattern(need)
@@ -115,7 +117,7 @@ def _hopes(
 
 
 def _distances_to(aim: Term, left: Term, steps: Sequence[tuple[Term, ...]]) -> Iterator[Clause]:
-    """Rules that count backwards from the place that is aimed at, so the nearest come first."""
+    """Rules for each place's distance to the destination, counted back from there."""
     yield declaration("table", substitute(left, {STEPS: "min"}))
     yield Clause(substitute(left, {FROM: _END, STEPS: 0}), (aim,))
     rest, more = substitute(left, {FROM: TO, STEPS: _FEWER}), make("+", _FEWER, 1)

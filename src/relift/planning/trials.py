@@ -24,7 +24,7 @@ class Score(NamedTuple):
     failures: int
     unmet_goals: float
     steps: int
-    """In the games that were won."""
+    """The total length of the games that were won."""
 
     def beats(self, other: "Score") -> bool:
         if self[:2] != other[:2]:
@@ -32,7 +32,7 @@ class Score(NamedTuple):
         return self.steps < other.steps * (1 - MIN_SAVING)
 
 
-class Record(NamedTuple):
+class TrialLog(NamedTuple):
     """What happened in some games."""
 
     score: Score
@@ -48,7 +48,7 @@ class Trials:
 
     def __init__(self, task: PddlTask, skills: OptionSet) -> None:
         self.effort = 0.0
-        """How many trials have been scored, where a long one counts for more."""
+        """The trials scored so far. One of n times LONG_GAME steps counts as n."""
         self._task = task
         options = OptionSet((Option(TOP_LEVEL), *skills.options), skills.background)
         self._runner = OptionRunner(task, options, is_trial=True)
@@ -60,14 +60,14 @@ class Trials:
         self.effort += max(1, rollouts.steps.max() / LONG_GAME)
         return score
 
-    def watch(self, rules: Sequence[Rule], starts: States) -> Record:
+    def watch(self, rules: Sequence[Rule], starts: States) -> TrialLog:
         rollouts, visited, used = self._start(rules, starts), [starts], {}
         for turn in rollouts:
             visited.append(rollouts.games.states(turn.games))
             fired = (self._runner.stacks[game][0].rule for game in turn.games.tolist())
             used.update({id(compiled): compiled.rule for compiled in fired if compiled})
         score, won = self._judge(ends := rollouts.ends(), rollouts.steps)
-        return Record(score, won, ends, States.concatenate(visited), {*used.values()})
+        return TrialLog(score, won, ends, States.concatenate(visited), {*used.values()})
 
     def _start(self, rules: Sequence[Rule], starts: States) -> Rollouts:
         """Every trial draws the same random numbers, so that only its rules set it apart."""
@@ -81,7 +81,7 @@ class Trials:
 
 
 def shuffled_starts(task: PddlTask, games: int, rng: np.random.Generator) -> States:
-    """Each problem's start, with its facts in several orders, so that no luck with ties counts."""
+    """Each problem's start, with its facts shuffled so that ties break in different ways."""
     size = len(task.problems)
     starts = task.starts.take(np.arange(size * -(-games // size)) % size)
     facts = sorted(starts.facts.items())

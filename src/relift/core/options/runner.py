@@ -29,8 +29,8 @@ _DEEP = 200
 
 
 @dataclass(slots=True)
-class _Turn:
-    """One game's way to its next action."""
+class _CallSearch:
+    """One game's depth-first search through option calls, for its next primitive action."""
 
     stack: list[Frame]
     place: int
@@ -38,9 +38,9 @@ class _Turn:
     called: set[tuple[int, tuple[float, ...]]] = field(default_factory=set)
     idle_calls: int = 0
     others: dict[int, Iterator[tuple[CompiledRule, Codes]]] = field(default_factory=dict)
-    """What the frame at each depth may yet try."""
+    """The rules and solutions that the frame at each depth has not tried yet."""
     circle: "EndlessRecursion | None" = None
-    """The error, as long as a circle of calls is all that the rules have offered."""
+    """The error to raise if the rules offer nothing but a cycle of calls."""
 
 
 class Moves(NamedTuple):
@@ -55,7 +55,7 @@ class Moves(NamedTuple):
 
 
 class OptionRunner:
-    """In a trial, a game is stuck sooner, and a circle of calls is not an error."""
+    """Keeps each game's stack of calls. A trial gives up sooner, and lets calls form a cycle."""
 
     def __init__(self, task: Task, options: OptionSet, is_trial: bool = False) -> None:
         self.task = task
@@ -78,18 +78,18 @@ class OptionRunner:
         """The next primitive action of some games, whose states are in order or at `places`."""
         decisions = Decisions(self.task, self.programs, states, rng)
         where = range(len(games)) if places is None else places.tolist()
-        turns = [_Turn(self.stacks[g], p) for g, p in zip(games.tolist(), where, strict=True)]
-        waiting = turns
-        while waiting := [turn for turn in waiting if turn.stack and turn.action is None]:
-            by_option: dict[int, list[_Turn]] = {}
-            for turn in waiting[:1] if len(waiting[0].stack) > _DEEP else waiting:
-                by_option.setdefault(turn.stack[-1].option, []).append(turn)
+        pairs = zip(games.tolist(), where, strict=True)
+        waiting = searches = [_CallSearch(self.stacks[game], place) for game, place in pairs]
+        while waiting := [search for search in waiting if search.stack and search.action is None]:
+            by_option: dict[int, list[_CallSearch]] = {}
+            for search in waiting[:1] if len(waiting[0].stack) > _DEEP else waiting:
+                by_option.setdefault(search.stack[-1].option, []).append(search)
             for some in by_option.values():
-                frames = [turn.stack[-1] for turn in some]
-                results = decisions.first(frames, np.array([turn.place for turn in some]))
-                for turn, codes in zip(some, results, strict=True):
-                    self._follow(turn, codes, decisions)
-        return self._moves(turns)
+                frames = [search.stack[-1] for search in some]
+                results = decisions.first(frames, np.array([search.place for search in some]))
+                for search, codes in zip(some, results, strict=True):
+                    self._follow(search, codes, decisions)
+        return self._moves(searches)
 
     def reasons(self, game: int) -> list[str]:
         """Each running call, the outermost first, with the rule that it is following."""
@@ -103,47 +103,47 @@ class OptionRunner:
         name = key_of(self.programs[frame.option].option.head)[0]
         return term_text(make(name, *map(decode, frame.args)))
 
-    def _follow(self, turn: _Turn, codes: Codes, decisions: Decisions) -> None:
+    def _follow(self, search: _CallSearch, codes: Codes, decisions: Decisions) -> None:
         """Act, call or stop, as the newest frame has decided. Pass over calls that cannot act."""
-        stack = turn.stack
+        stack = search.stack
         while stack:
             frame = stack[-1]
             if frame.rule is None:
-                turn.others.pop(len(stack), None)
+                search.others.pop(len(stack), None)
                 if stack.pop().has_acted:
                     return
-                turn.idle_calls += 1
-                if turn.idle_calls > self._patience or not stack:
+                search.idle_calls += 1
+                if search.idle_calls > self._patience or not stack:
                     stack.clear()
                     return
             elif frame.rule.callee is None:
-                turn.action = codes
+                search.action = codes
                 return
-            elif (call := (frame.rule.callee, tuple(codes))) not in turn.called:
-                turn.called.add(call)
-                turn.circle = None
+            elif (call := (frame.rule.callee, tuple(codes))) not in search.called:
+                search.called.add(call)
+                search.circle = None
                 stack.append(Frame(*call))
                 if len(stack) > MAX_CALL_DEPTH:
                     cause = f"is more than the limit of {MAX_CALL_DEPTH:,} calls deep"
                     raise self._endless(frame.rule, stack[-1], cause)
                 return
-            elif not (turn.idle_calls or turn.others or self._is_trial):
+            elif not (search.idle_calls or search.others or self._is_trial):
                 cause = "is called again before any action is taken"
-                turn.circle = self._endless(frame.rule, Frame(*call), cause)
-            others = turn.others.setdefault(len(stack), decisions.others(stack[-1], turn.place))
+                search.circle = self._endless(frame.rule, Frame(*call), cause)
+            others = search.others.setdefault(len(stack), decisions.others(stack[-1], search.place))
             stack[-1].rule, codes = next(others, (None, []))
 
-    def _moves(self, turns: list[_Turn]) -> Moves:
-        flags = np.zeros((2, len(turns)), np.bool_)
-        moves = Moves(np.zeros((len(turns), self.task.codec.width)), *flags)
-        for row, turn in enumerate(turns):
-            if turn.action is None:
-                if turn.circle:
-                    raise turn.circle
-                moves.stuck[row] = turn.idle_calls > 0
+    def _moves(self, searches: list[_CallSearch]) -> Moves:
+        flags = np.zeros((2, len(searches)), np.bool_)
+        moves = Moves(np.zeros((len(searches), self.task.codec.width)), *flags)
+        for row, search in enumerate(searches):
+            if search.action is None:
+                if search.circle:
+                    raise search.circle
+                moves.stuck[row] = search.idle_calls > 0
                 continue
-            moves.acted[row], moves.actions[row, : len(turn.action)] = True, turn.action
-            for frame in reversed(turn.stack):
+            moves.acted[row], moves.actions[row, : len(search.action)] = True, search.action
+            for frame in reversed(search.stack):
                 if frame.has_acted:
                     break
                 frame.has_acted = True

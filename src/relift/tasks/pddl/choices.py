@@ -19,7 +19,7 @@ from relift.tasks.pddl.simulator import first_states
 MAX_TRIES = 50_000
 """About so many bindings of quantified variables are compared in all."""
 
-Way = tuple[Literal, ...] | None
+Witness = tuple[Literal, ...] | None
 """Literals that are enough for a goal, or None if there are none."""
 
 
@@ -54,7 +54,7 @@ class _Chooser:
         self.taken.update(dict.fromkeys(literals))
         self._holders.update(self._claims(literals))
 
-    def way(self, goals: Sequence[Term], binding: Binding, truth: bool) -> Way:
+    def way(self, goals: Sequence[Term], binding: Binding, truth: bool) -> Witness:
         """For a conjunction to be true under some values of its variables, or false under all."""
         changing = [goal for goal in goals if self._domain.changes(goal)]
         fixed = in_running_order(goal for goal in goals if goal not in changing)
@@ -73,7 +73,7 @@ class _Chooser:
             if self._tries < 0:
                 return
 
-    def _part(self, goal: Term, binding: Binding, truth: bool) -> Way:
+    def _part(self, goal: Term, binding: Binding, truth: bool) -> Witness:
         name = key_of(goal)[0]
         if name == "\\+":
             return self.way(conjuncts(arguments(goal)[0]), binding, not truth)
@@ -84,11 +84,15 @@ class _Chooser:
         is_hopeless = truth and self._possible is not None and atom not in self._possible
         return None if is_hopeless else (Literal(atom, truth),)
 
-    def _best(self, ways: Iterable[Way]) -> Way:
+    def _best(self, ways: Iterable[Witness]) -> Witness:
         return min((way for way in ways if way is not None), key=self._cost, default=None)
 
     def _cost(self, way: tuple[Literal, ...]) -> tuple[int, ...]:
-        """What contradicts a goal is worst, then what may clash with one, and then more work."""
+        """Lower is better. In order of weight, it counts the literals that:
+
+        contradict a goal, repeat an argument, compete with a goal for a slot (`at(p, a)` against
+        `at(p, b)`), do not hold yet, and are negative.
+        """
         new = [literal for literal in way if literal not in self.taken]
         own: dict[tuple[Term, ...], Literal] = {}
         rivals = [
@@ -111,7 +115,7 @@ class _Chooser:
                     yield slot, literal
 
 
-def _all(ways: Iterable[Way]) -> Way:
+def _all(ways: Iterable[Witness]) -> Witness:
     literals: dict[Literal, None] = {}
     for way in ways:
         if way is None:
@@ -121,6 +125,6 @@ def _all(ways: Iterable[Way]) -> Way:
 
 
 def _slots(atom: Term) -> list[tuple[Term, ...]]:
-    """The atom with a hole at each place in turn: its predicate, that place, and the rest."""
+    """Each place of an atom as a slot: the predicate, the place, and the other arguments."""
     name, args = key_of(atom)[0], arguments(atom)
     return [(name, place, *args[:place], *args[place + 1 :]) for place in range(len(args))]

@@ -12,7 +12,7 @@ from relift.logic.terms import Struct, Term, Var, conjunction, disjunction, make
 from relift.logic.vocabulary import GOAL_PREFIX
 from relift.tasks.pddl.limits import MAX_VARIABLES, over
 from relift.tasks.pddl.model import ANY_TYPE, Effect, Literal, in_order, in_running_order, is_a
-from relift.tasks.pddl.syntax import Node
+from relift.tasks.pddl.syntax import SExpression
 
 EITHER = " or "
 """Joins the members of an `either` into the name of one type."""
@@ -28,7 +28,9 @@ def predicate_name(word: str) -> str:
     return word.capitalize() if word in _RESERVED or word.startswith(GOAL_PREFIX) else word
 
 
-def typed_list(node: Node, start: int = 0, prefix: str = "") -> Iterator[tuple[str, str, int]]:
+def typed_list(
+    node: SExpression, start: int = 0, prefix: str = ""
+) -> Iterator[tuple[str, str, int]]:
     """Each name in `a b - type c ...`, with its type and the position where that is given."""
     waiting: list[int] = []
     positions = iter(range(start, len(node)))
@@ -43,7 +45,7 @@ def typed_list(node: Node, start: int = 0, prefix: str = "") -> Iterator[tuple[s
     yield from ((node.name(place, prefix), ANY_TYPE, place) for place in waiting)
 
 
-def _type_name(node: Node, position: int) -> str:
+def _type_name(node: SExpression, position: int) -> str:
     if position == len(node) or isinstance(node.items[position], str):
         return node.name(position)
     either = node.child(position)
@@ -52,7 +54,7 @@ def _type_name(node: Node, position: int) -> str:
     return EITHER.join(sorted({either.name(member) for member in range(1, len(either))}))
 
 
-def read_number(node: Node, position: int) -> float:
+def read_number(node: SExpression, position: int) -> float:
     try:
         if 0 <= (number := float(node.word(position))) < math.inf:
             return number
@@ -62,7 +64,7 @@ def read_number(node: Node, position: int) -> float:
 
 
 @dataclass(frozen=True)
-class Scope:
+class FormulaScope:
     """The names that a formula may use."""
 
     parents: dict[str, set[str]]
@@ -75,7 +77,7 @@ class Scope:
     quantified: int = 0
     """How many variables the quantifiers round the formula have."""
 
-    def typed(self, node: Node, start: int = 0, prefix: str = "") -> list[tuple[str, str]]:
+    def typed(self, node: SExpression, start: int = 0, prefix: str = "") -> list[tuple[str, str]]:
         """A typed list, all of whose types are declared."""
         pairs = []
         for name, type_name, position in typed_list(node, start, prefix):
@@ -93,7 +95,7 @@ class Scope:
             raise node.error(over("variables", MAX_VARIABLES))
         return pairs
 
-    def with_variables(self, node: Node) -> tuple["Scope", dict[Var, str]]:
+    def with_variables(self, node: SExpression) -> tuple["FormulaScope", dict[Var, str]]:
         """The scope inside a list of variables, and their types."""
         pairs = self.typed(node, prefix="?")
         fresh = {name: Var(f"{name} {next(self.serials)}") for name, _ in pairs}
@@ -104,16 +106,16 @@ class Scope:
         inner = replace(self.within(fresh), quantified=depth)
         return inner, {fresh[name]: type_name for name, type_name in pairs}
 
-    def within(self, terms: Mapping[str, Term]) -> "Scope":
+    def within(self, terms: Mapping[str, Term]) -> "FormulaScope":
         return replace(self, terms=ChainMap(terms, self.terms))  # type: ignore[arg-type]
 
-    def atom(self, node: Node) -> Term:
+    def atom(self, node: SExpression) -> Term:
         return self._application(node, predicate_name(node.word(0)), self.predicates, "predicate")
 
-    def function(self, node: Node) -> Term:
+    def function(self, node: SExpression) -> Term:
         return self._application(node, node.word(0), self.functions, "function")
 
-    def condition(self, node: Node, positive: bool = True) -> tuple[Term, ...]:
+    def condition(self, node: SExpression, positive: bool = True) -> tuple[Term, ...]:
         """The goals that hold together where a formula does, or else where it does not."""
         match node.head if node.items else "and":
             case "not":
@@ -135,13 +137,15 @@ class Scope:
                 return witness if exists == positive else (negation(witness),)
             case "=":
                 node.expect(2)
-                if any(isinstance(item, Node) for item in node.items):
+                if any(isinstance(item, SExpression) for item in node.items):
                     raise node.error("numeric conditions (=) are not supported")
                 sides = self._term(node, 1), self._term(node, 2)
                 return (Struct("==" if positive else "\\==", sides),)
         return (Literal(self.atom(node), positive).goal,)
 
-    def effects(self, node: Node, condition: tuple[Term, ...], costs: list[Term]) -> list[Effect]:
+    def effects(
+        self, node: SExpression, condition: tuple[Term, ...], costs: list[Term]
+    ) -> list[Effect]:
         """The literals that an effect makes true. What it adds to the cost goes into `costs`."""
         match node.head if node.items else "and":
             case "and":
@@ -164,7 +168,7 @@ class Scope:
                 return []
         return [Effect(Literal(self.atom(node)), condition)]
 
-    def _cost(self, node: Node, condition: tuple[Term, ...]) -> Term:
+    def _cost(self, node: SExpression, condition: tuple[Term, ...]) -> Term:
         node.expect(2)
         if node.child(1).items != [TOTAL_COST]:
             raise node.error(f"numeric fluents are not supported, except for ({TOTAL_COST})")
@@ -174,7 +178,7 @@ class Scope:
         return read_number(node, 2) if isinstance(amount, str) else self.function(amount)
 
     def _application(
-        self, node: Node, name: str, known: Mapping[str, tuple[str, ...]], noun: str
+        self, node: SExpression, name: str, known: Mapping[str, tuple[str, ...]], noun: str
     ) -> Term:
         if name not in known:
             raise node.unknown(f"the {noun} {node.head} is not declared{did_you_mean(name, known)}")
@@ -184,7 +188,7 @@ class Scope:
         args = list(map(self.terms.get, node.items[1:]))  # type: ignore[arg-type]
         return make(name, *[arg or self._term(node, place) for place, arg in enumerate(args, 1)])
 
-    def _term(self, node: Node, position: int) -> Term:
+    def _term(self, node: SExpression, position: int) -> Term:
         word = node.word(position)
         if word not in self.terms:
             noun = "variable" if word.startswith("?") else "object"

@@ -12,7 +12,7 @@ from relift.logic.terms import Term, arguments, conjunction, conjuncts, key_of, 
 from relift.tasks.pddl.formulas import (
     EITHER,
     TOTAL_COST,
-    Scope,
+    FormulaScope,
     predicate_name,
     read_number,
     typed_list,
@@ -34,7 +34,7 @@ from relift.tasks.pddl.model import (
     in_order,
     pddl_text,
 )
-from relift.tasks.pddl.syntax import Node, read_definition
+from relift.tasks.pddl.syntax import SExpression, read_definition
 
 _DOMAIN_SECTIONS = (":requirements", ":types", ":constants", ":predicates", ":functions", ":action")
 _PROBLEM_SECTIONS = (":domain", ":requirements", ":objects", ":init", ":goal", ":metric", ":length")
@@ -54,7 +54,7 @@ def load_problem(path: Path | str, domain: Domain) -> Problem:
 def parse_domain(text: str, file: str = "<domain>") -> Domain:
     name, definition = read_definition(text, file, "domain")
     sections = _sections(definition, _DOMAIN_SECTIONS)
-    scope = Scope({ANY_TYPE: set()}, {}, {}, {})
+    scope = FormulaScope({ANY_TYPE: set()}, {}, {}, {})
     for node in sections[":types"]:
         for narrow, wide, _ in typed_list(node, 1):
             for member in wide.split(EITHER):
@@ -90,7 +90,7 @@ def parse_problem(text: str, domain: Domain, file: str = "<problem>") -> Problem
     name, definition = read_definition(text, file, "problem")
     sections = _sections(definition, _PROBLEM_SECTIONS)
     parents = {narrow: set(wide) for narrow, wide in domain.supertypes.items()}
-    scope = Scope(parents, domain.predicates, domain.functions, {})
+    scope = FormulaScope(parents, domain.predicates, domain.functions, {})
     declared = dict(domain.constants)
     for item, types in _objects(scope, sections[":objects"]).items():
         declared[item] = (*declared.get(item, ()), *types)
@@ -120,8 +120,8 @@ def parse_problem(text: str, domain: Domain, file: str = "<problem>") -> Problem
     return Problem(name, objects, static, start, values, literals, others, where=goal.where())
 
 
-def _sections(definition: Node, known: tuple[str, ...]) -> dict[str, list[Node]]:
-    sections: dict[str, list[Node]] = {name: [] for name in known}
+def _sections(definition: SExpression, known: tuple[str, ...]) -> dict[str, list[SExpression]]:
+    sections: dict[str, list[SExpression]] = {name: [] for name in known}
     for node in definition.children(2):
         if node.head not in known:
             raise node.unknown(f"expected one of {', '.join(known)}, but found ({node.head} ...)")
@@ -129,7 +129,7 @@ def _sections(definition: Node, known: tuple[str, ...]) -> dict[str, list[Node]]
     return sections
 
 
-def _objects(scope: Scope, sections: list[Node]) -> dict[str, tuple[str, ...]]:
+def _objects(scope: FormulaScope, sections: list[SExpression]) -> dict[str, tuple[str, ...]]:
     """The types that each object is declared with."""
     objects: dict[str, tuple[str, ...]] = {}
     names = 0
@@ -142,7 +142,7 @@ def _objects(scope: Scope, sections: list[Node]) -> dict[str, tuple[str, ...]]:
     return objects
 
 
-def _supertypes(parents: dict[str, set[str]], place: Node) -> dict[str, tuple[str, ...]]:
+def _supertypes(parents: dict[str, set[str]], place: SExpression) -> dict[str, tuple[str, ...]]:
     supertypes = {}
     for name in sorted(parents):
         supertypes[name] = tuple(sorted(reachable([name], parents.__getitem__)))
@@ -161,15 +161,15 @@ def _members(
     return {name: tuple(objects) for name, objects in members.items()}
 
 
-def _functions(section: Node) -> Iterator[Node]:
+def _functions(section: SExpression) -> Iterator[SExpression]:
     for position, item in enumerate(section.items[1:], 1):
-        if isinstance(item, Node):
+        if isinstance(item, SExpression):
             yield item
         elif item not in ("-", "number", "-number"):
             raise section.error(f"functions whose value is a {item} are not supported", position)
 
 
-def _signatures(scope: Scope, nodes: list[Node]) -> list[tuple[str, tuple[str, ...]]]:
+def _signatures(scope: FormulaScope, nodes: list[SExpression]) -> list[tuple[str, tuple[str, ...]]]:
     found: dict[str, tuple[str, ...]] = {}
     for node in nodes:
         name, types = node.name(0), tuple(kind for _, kind in scope.typed(node, 1, "?"))
@@ -180,8 +180,8 @@ def _signatures(scope: Scope, nodes: list[Node]) -> list[tuple[str, tuple[str, .
     return sorted(found.items())
 
 
-def _schema(scope: Scope, node: Node) -> Schema:
-    empty = Node(node.file, node.line, [])
+def _schema(scope: FormulaScope, node: SExpression) -> Schema:
+    empty = SExpression(node.file, node.line, [])
     parts = dict.fromkeys(_ACTION_PARTS, empty)
     for position in range(2, len(node), 2):
         if parts.get(word := node.word(position)) is not empty:
@@ -199,7 +199,7 @@ def _schema(scope: Scope, node: Node) -> Schema:
 
 
 def _initial(
-    scope: Scope, sections: list[Node], objects: dict[str, tuple[str, ...]]
+    scope: FormulaScope, sections: list[SExpression], objects: dict[str, tuple[str, ...]]
 ) -> tuple[set[Term], dict[Term, float]]:
     facts: set[Term] = set()
     values: dict[Term, float] = {}
@@ -211,7 +211,7 @@ def _initial(
                 values[scope.function(node.child(1))] = read_number(node, 2)
         elif head == "not":
             scope.condition(node)
-        elif head == "at" and len(node) == 3 and isinstance(node.items[2], Node):
+        elif head == "at" and len(node) == 3 and isinstance(node.items[2], SExpression):
             raise node.error("timed initial literals (at) are not supported")
         else:
             facts.add(fact := scope.atom(node))
@@ -223,7 +223,9 @@ def _initial(
     return facts, values
 
 
-def _goal_parts(scope: Scope, node: Node, objects: dict[str, tuple[str, ...]]) -> Iterator[Term]:
+def _goal_parts(
+    scope: FormulaScope, node: SExpression, objects: dict[str, tuple[str, ...]]
+) -> Iterator[Term]:
     """A goal's conjuncts, with each `forall` at its top written out for every object.
 
     One that asks for nothing is `true`, so that all the work counts towards the limit of goals.

@@ -36,12 +36,12 @@ _UNSUPPORTED = {
 }
 
 
-class Node:
+class SExpression:
     """A bracketed list."""
 
     __slots__ = ("file", "items", "line", "lines")
 
-    def __init__(self, file: str, line: int, items: "list[Node | str]") -> None:
+    def __init__(self, file: str, line: int, items: "list[SExpression | str]") -> None:
         self.file = file
         self.line = line
         self.items = items
@@ -51,7 +51,7 @@ class Node:
     def __len__(self) -> int:
         return len(self.items)
 
-    def add(self, item: "Node | str", line: int) -> None:
+    def add(self, item: "SExpression | str", line: int) -> None:
         self.items.append(item)
         self.lines = self.lines or []
         self.lines.append(line)
@@ -77,7 +77,7 @@ class Node:
         """Refuse a formula that is too large to compile."""
         lists = [self]
         for node in lists:
-            lists += [item for item in node.items if isinstance(item, Node)]
+            lists += [item for item in node.items if isinstance(item, SExpression)]
             if len(lists) > MAX_LISTS:
                 raise self.error(over("bracketed parts", MAX_LISTS))
 
@@ -85,13 +85,13 @@ class Node:
         if len(self) != parts + 1:
             raise self.error(f"{self.head} takes {parts} part(s), but has {len(self) - 1}")
 
-    def child(self, position: int) -> "Node":
+    def child(self, position: int) -> "SExpression":
         item = self._item(position, "a bracketed list")
         if isinstance(item, str):
             raise self.error(f"expected a bracketed list, but found {item}", position)
         return item
 
-    def children(self, start: int = 1) -> Iterator["Node"]:
+    def children(self, start: int = 1) -> Iterator["SExpression"]:
         return map(self.child, range(start, len(self)))
 
     def word(self, position: int) -> str:
@@ -108,13 +108,13 @@ class Node:
             raise self.error(f"expected {wanted}, but found {word}", position)
         return word
 
-    def _item(self, position: int, wanted: str) -> "Node | str":
+    def _item(self, position: int, wanted: str) -> "SExpression | str":
         if position >= len(self):
             raise self.error(f"expected {wanted} before this list ends")
         return self.items[position]
 
 
-def read_definition(text: str, file: str, kind: str) -> tuple[str, Node]:
+def read_definition(text: str, file: str, kind: str) -> tuple[str, SExpression]:
     """The name and the whole of a file's `(define (KIND name) ...)`."""
     top = _read_lists(text, file)
     lists = [node for node in top.children(0) if node.head != "in-package"]
@@ -143,9 +143,9 @@ def _lines(text: str, file: str) -> Iterator[tuple[int, str]]:
         yield number, line
 
 
-def _read_lists(text: str, file: str) -> Node:
-    node = Node(file, 1, [])
-    outer: list[Node] = []
+def _read_lists(text: str, file: str) -> SExpression:
+    node = SExpression(file, 1, [])
+    outer: list[SExpression] = []
     for number, line in _lines(text, file):
         for token in _TOKEN.findall(line):
             if token == ")":
@@ -155,10 +155,10 @@ def _read_lists(text: str, file: str) -> Node:
             elif token[0] != "(":
                 node.add(token, number)
             elif token != "(":
-                node.add(Node(file, number, token[1:-1].split()), number)
+                node.add(SExpression(file, number, token[1:-1].split()), number)
             else:
                 outer.append(node)
-                node.add(node := Node(file, number, []), number)
+                node.add(node := SExpression(file, number, []), number)
                 if len(outer) >= MAX_DEPTH:
                     raise node.error(f"brackets nest deeper than the limit of {MAX_DEPTH}")
     if outer:

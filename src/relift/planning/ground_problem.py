@@ -10,8 +10,8 @@ import numpy as np
 from relift.arrays import Bools, Ints
 from relift.errors import ReliftError
 from relift.logic.terms import Term, Var, arguments, key_of
-from relift.planning.breadth_first import PARENT, STEP, Bits, GroundSteps, search
-from relift.planning.operators import Case, Operator, Result, renamed
+from relift.planning.breadth_first import PARENT, STEP, Bits, StepArrays, search
+from relift.planning.operators import Disjunct, LiftedEffect, Operator, renamed
 from relift.tasks.pddl.grounding import Grounder, Grounding
 from relift.tasks.pddl.model import Effect, Literal, Problem, Schema
 from relift.tasks.pddl.task import PddlTask
@@ -22,25 +22,27 @@ _USUAL_WORDS = 4
 """A state whose bitset is n times this long counts as n states."""
 
 
-class Change(NamedTuple):
-    """A ground instance of a result."""
+class GroundEffect(NamedTuple):
+    """A ground instance of an operator's effect."""
 
-    result: Result
+    result: LiftedEffect
     values: Mapping[Var, Term]
     literal: Literal
     conditions: tuple[Literal, ...]
 
 
-class Step(NamedTuple):
+class GroundStep(NamedTuple):
     """A ground instance of an operator."""
 
     operator: Operator
     values: Mapping[Var, Term]
     needs: tuple[Literal, ...]
-    changes: tuple[Change, ...]
+    changes: tuple[GroundEffect, ...]
 
 
-class SmallProblem:
+class GroundProblem:
+    """One problem's reachable steps, with its atoms numbered for search over bitsets."""
+
     def __init__(
         self, operators: Sequence[Operator], grounding: Grounding, problem: Problem
     ) -> None:
@@ -49,7 +51,7 @@ class SmallProblem:
         self.steps = list(_ground_steps(operators, grounding.actions))
         self._numbers = {atom: number for number, atom in enumerate(grounding.atoms)}
         changes = [change for step in self.steps for change in step.changes]
-        self._arrays = GroundSteps(
+        self._arrays = StepArrays(
             *self._ragged([step.needs for step in self.steps]),
             *self._ragged([[change.literal for change in step.changes] for step in self.steps]),
             *self._ragged([change.conditions for change in changes]),
@@ -65,12 +67,12 @@ class SmallProblem:
 
     def plan(
         self, facts: Iterable[Term], goal: Literal, room: int, rng: np.random.Generator
-    ) -> tuple[list[Step] | None, int]:
+    ) -> tuple[list[GroundStep] | None, int]:
         """A shortest plan, if a search of `room` states finds one, and how many states it took.
 
-        Among plans of one length it favours steps that need little, which give general rules.
-        Where there is too little room, it tries again without the likes of an object of the goal.
-        Each step of the plan keeps only the changes that took place.
+        Among plans of one length it favours steps with few preconditions, which give general rules.
+        If it runs out of room, it tries again with fewer steps. Each step of the plan keeps only
+        the effects that took place.
         """
         if goal.atom not in self._numbers:
             return None, 0
@@ -80,7 +82,7 @@ class SmallProblem:
         states, links = np.empty((room, self._words), np.uint64), np.empty((room, 2), np.int64)
         states[0] = self._bits([self._numbers[fact] for fact in holding])
         spent = 0
-        for allowed in self._narrowings(goal):
+        for allowed in self._step_subsets(goal):
             usable, kept = self._relevant(self._code(goal), allowed)
             usable = usable[np.argsort(self._sizes[usable] + rng.random(len(usable)))]
             seen = np.zeros(2 << room.bit_length(), np.int64)
@@ -96,17 +98,20 @@ class SmallProblem:
                 break
         return None, spent * weight
 
-    def _narrowings(self, goal: Literal) -> Iterator[Bools]:
-        """All the steps, and then those that leave alone the likes of each object of the goal."""
+    def _step_subsets(self, goal: Literal) -> Iterator[Bools]:
+        """All the steps, and then for each object of the goal, those that use none of its peers.
+
+        For the goal `at(parcel1, town2)`, one subset has no step that names another parcel.
+        """
         yield np.ones(len(self.steps), np.bool_)
         for item in arguments(goal.atom):
-            likes = {other for other, kind in self._kinds.items() if kind == self._kinds[item]}
-            likes.difference_update(arguments(goal.atom))
-            if likes:
-                yield np.array([likes.isdisjoint(step.values.values()) for step in self.steps])
+            peers = {other for other, kind in self._kinds.items() if kind == self._kinds[item]}
+            peers.difference_update(arguments(goal.atom))
+            if peers:
+                yield np.array([peers.isdisjoint(step.values.values()) for step in self.steps])
 
     def _relevant(self, goal: int, allowed: Bools) -> tuple[Ints, Bits]:
-        """The steps that can help towards a literal, and the atoms that they depend on."""
+        """Backward relevance: the steps that can help achieve a literal, and their atoms."""
         arrays = self._arrays
         makers = np.repeat(np.arange(len(self.steps)), np.diff(arrays.effect_starts))
         wanted: Bools = np.zeros(2 * len(self._numbers), np.bool_)
@@ -135,7 +140,7 @@ class SmallProblem:
         return np.cumsum([0, *map(len, lists)]), np.array(codes, np.int64)
 
 
-def small_problems(task: PddlTask, operators: Sequence[Operator]) -> dict[int, SmallProblem]:
+def ground_problems(task: PddlTask, operators: Sequence[Operator]) -> dict[int, GroundProblem]:
     """Those of a task's problems that are small enough, by their place in it."""
     schemas = {schema.name: schema for schema in _schemas(operators)}
     grounder = Grounder(replace(task.domain, schemas=schemas), task.vocabulary, MAX_INSTANCES)
@@ -146,7 +151,7 @@ def small_problems(task: PddlTask, operators: Sequence[Operator]) -> dict[int, S
         except ReliftError as error:
             causes.append(error.cause)
             continue
-        problems[number] = SmallProblem(operators, grounding, task.problems[number])
+        problems[number] = GroundProblem(operators, grounding, task.problems[number])
     if not problems:
         raise ReliftError(f"no problem is small enough to learn skills from: {causes[0]}")
     return problems
@@ -167,7 +172,7 @@ def _kinds(problem: Problem) -> dict[Term, set[str]]:
 def _schemas(operators: Sequence[Operator]) -> Iterator[Schema]:
     """A schema for each operator, and one for each of its conditional results."""
 
-    def schema(name: str, cases: list[Case], results: Iterable[Result]) -> Schema:
+    def schema(name: str, cases: list[Disjunct], results: Iterable[LiftedEffect]) -> Schema:
         goals = [goal for c in cases for goal in (*(need.goal for need in c.needs), *c.statics)]
         parameters = tuple(variable for case in cases for variable in case.variables)
         return Schema(
@@ -183,7 +188,7 @@ def _schemas(operators: Sequence[Operator]) -> Iterator[Schema]:
                 yield schema(f"{operator.name} {number} {place}", cases, [result])
 
 
-def _ground_steps(operators: Sequence[Operator], instances: Sequence[Term]) -> Iterator[Step]:
+def _ground_steps(operators: Sequence[Operator], instances: Sequence[Term]) -> Iterator[GroundStep]:
     """The steps behind the instances of the schemas that `_schemas` makes."""
     found: dict[tuple[int, tuple[Term, ...]], list[tuple[int, tuple[Term, ...]]]] = {}
     for instance in instances:
@@ -197,16 +202,16 @@ def _ground_steps(operators: Sequence[Operator], instances: Sequence[Term]) -> I
         changes += [_change(operator.results[place], values, more) for place, more in conditional]
         changes.sort(key=lambda change: change.literal.positive)
         needs = tuple(renamed(need, values) for need in operator.precondition.needs)
-        yield Step(operator, values, needs, tuple(changes))
+        yield GroundStep(operator, values, needs, tuple(changes))
 
 
-def _change(result: Result, values: dict[Var, Term], more: tuple[Term, ...]) -> Change:
+def _change(result: LiftedEffect, values: dict[Var, Term], more: tuple[Term, ...]) -> GroundEffect:
     values = values | dict(zip(result.condition.variables, more, strict=True))
     conditions = tuple(renamed(need, values) for need in result.condition.needs)
-    return Change(result, values, renamed(result.literal, values), conditions)
+    return GroundEffect(result, values, renamed(result.literal, values), conditions)
 
 
-def _as_taken(plan: Sequence[Step], facts: set[Term]) -> Iterator[Step]:
+def _as_taken(plan: Sequence[GroundStep], facts: set[Term]) -> Iterator[GroundStep]:
     for step in plan:
         made = [
             c for c in step.changes if all((n.atom in facts) == n.positive for n in c.conditions)

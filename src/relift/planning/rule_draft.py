@@ -1,4 +1,4 @@
-"""The variables of a rule in the making: which are one, which must differ, and their names."""
+"""A rule during regression: which of its variables are unified, and which must differ."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -11,7 +11,7 @@ from relift.planning.operators import renamed
 from relift.tasks.pddl.model import ANY_TYPE, IS_A, Domain, Literal, Problem, is_a
 
 
-class Draft:
+class RuleDraft:
     """`values` gives the object that each variable stood for in the example, from `problem`."""
 
     def __init__(
@@ -33,7 +33,7 @@ class Draft:
         return term
 
     def unify(self, one: Literal, other: Literal) -> None:
-        """Make two literals the same. A constant outlives a parameter, which outlives the rest."""
+        """Unify two literals. Each pair of terms keeps its constant, or else its parameter."""
         head = arguments(self._head)
         for pair in zip(arguments(one.atom), arguments(other.atom), strict=True):
             kept, lost = sorted(map(self.find, pair), key=lambda t: (type(t) is Var, t not in head))
@@ -41,7 +41,7 @@ class Draft:
                 self._same[lost] = kept
 
     def keep_apart(self, pairs: Iterable[tuple[Literal, Literal]]) -> None:
-        """The literals of each pair must not turn out to be the same one."""
+        """Require that the literals of each pair differ, with a test where they could be equal."""
         self._clashes += [pair for pair in pairs if self.differences(*pair)]
 
     def differences(self, one: Literal, other: Literal) -> list[tuple[Term, Term]]:
@@ -92,7 +92,7 @@ class Draft:
         return items
 
     def _implied_types(self, goals: Sequence[Term]) -> set[Term]:
-        """The tests of types that say nothing: of a constant, or of a type that a term has."""
+        """The redundant type tests: of a constant, or of a type that a predicate implies."""
         types, wider = self._domain.predicates, self._domain.supertypes
         of_constants = (g for g in goals if key_of(g)[0] == IS_A and not variables(g))
         return {
