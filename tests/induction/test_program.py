@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from relift.formats.procedures import Procedure, Reach
+from relift.formats.procedures import CallScope, Procedure
 from relift.formats.program import CompiledProgram
 from relift.logic.prolog.interpreter import Interpreter
 from relift.logic.query import Bindings, Query
@@ -25,7 +25,7 @@ u(b). u(c). u(1).
 def compile_for(text, mode, depth=1):
     interpreter = Interpreter(read_clauses(FACTS + text))
     procedure = Procedure.parse(read_term(mode))
-    reach = Reach(["t"], [(value,) for value in VALUES], depth)
+    reach = CallScope(["t"], [(value,) for value in VALUES], depth)
     return interpreter, procedure, CompiledProgram(interpreter, [procedure], reach)
 
 
@@ -111,7 +111,7 @@ def test_random_procedures():
 def test_a_constant_is_tabulated_for_every_input():
     text = "p(X, Y) :- var(Y), !, Y = X. p(X, Y) :- X @>= Y."
     interpreter, procedure, program = compile_for(text, "p(+t, #t)")
-    query = Query(program.under_own_names(), conjuncts(read_term("p(X, Y)")), (), [X, Y])
+    query = Query(program.named_background(), conjuncts(read_term("p(X, Y)")), (), [X, Y])
     found = {tuple(map(decode, row)) for row in query.solutions(program.states).values}
     pairs = product(VALUES, VALUES)
     assert found == {pair for pair in pairs if interpreter.answers(procedure.filled(pair), 0)}
@@ -120,5 +120,5 @@ def test_a_constant_is_tabulated_for_every_input():
 def test_tabulation_follows_outputs_to_later_calls():
     *_, program = compile_for("p(X, g(X)).", "p(+t, -t)", depth=2)
     body = conjuncts(read_term("p(a, X), p(X, Y)"))
-    found = Query(program.under_own_names(), body, (), [Y]).solutions(program.states)
+    found = Query(program.named_background(), body, (), [Y]).solutions(program.states)
     assert decode(found.values[0, 0]) == read_term("g(g(a))")

@@ -218,10 +218,12 @@ def test_the_commands_print_or_write_and_never_overwrite_unasked(files, tmp_path
     model, data = map(str, files())
     printed = CliRunner().invoke(app, ["mln", "infer", model, data, "-q", "Cancer"]).stdout
     assert printed.splitlines()[2] == "Cancer(Cy) 0.5"
-    learn = ["mln", "learn", model, data, "-q", "Cancer", "--out", model]
-    assert "already exists" in str(CliRunner().invoke(app, learn).exception)
-    assert "2 weights" in CliRunner().invoke(app, [*learn, "--overwrite"]).stdout
-    assert mln.infer(model, data, "Cancer")["Cancer(Cy)"] < 0.5
+    (out := tmp_path / "learned.mln").write_text("mine")
+    learn = ["mln", "learn", model, data, "-q", "Cancer", "--out"]
+    assert "already exists" in str(CliRunner().invoke(app, [*learn, str(out)]).exception)
+    assert "is an input" in str(CliRunner().invoke(app, [*learn, model, "--overwrite"]).exception)
+    assert "2 weights" in CliRunner().invoke(app, [*learn, str(out), "--overwrite"]).stdout
+    assert mln.infer(out, data, "Cancer")["Cancer(Cy)"] < 0.5
 
 
 def test_synthetic_mln_reaches_the_known_optimum(shared_data):

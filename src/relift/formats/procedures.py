@@ -30,14 +30,17 @@ MAX_CALLS = 2_000_000
 
 
 class Procedure(NamedTuple):
-    """A goal with a variable for each place of a mode. Places may lie deep inside it."""
+    """A mode declaration as a goal, with a variable for each `+`, `-` or `#` place.
+
+    For example, `not(member(+item, +list))` becomes `not(member(P0, P1))`.
+    """
 
     mode: Mode
     parameters: tuple[Var, ...]
     goal: Term
     where: Location | None = None
     listed: tuple[Row, ...] = ()
-    """What its `#` places may hold, unless that comes from its answers."""
+    """The values that its `#` places may hold. If empty, they are taken from its answers."""
 
     @classmethod
     def parse(
@@ -80,15 +83,15 @@ class Procedure(NamedTuple):
         return term_text(self.filled([Var(p.role + p.type) for p in self.mode.places]))
 
 
-class Reach(NamedTuple):
-    """Where calls come from: bodies of up to `depth` literals, about examples of these types."""
+class CallScope(NamedTuple):
+    """Bounds the calls that rules can make: up to `depth` literals, about these examples."""
 
     types: Sequence[str]
     examples: Sequence[Row]
     depth: int
 
 
-class Calls:
+class AnswerCache:
     """The interpreter's answers, each worked out once."""
 
     def __init__(self, interpreter: Interpreter, procedures: Sequence[Procedure]) -> None:
@@ -102,7 +105,7 @@ class Calls:
     def of(
         self, index: int, inputs: Row, constants: Row = (), limit: int | None = None
     ) -> list[Row]:
-        """The places of a procedure in each answer. Its `#` places are free unless given."""
+        """A row of arguments for each answer to a call. Its `#` places are free unless given."""
         key = index, inputs, constants, limit
         if key not in self._found:
             procedure = self._procedures[index]
@@ -126,34 +129,34 @@ class Calls:
         return rows
 
     def for_bottom(self, index: int, inputs: Row) -> list[Row]:
-        """With no recall a procedure runs to its end, so that one without an end is named."""
+        """The answers for a bottom clause. With recall `*`, an endless procedure is an error."""
         limit = self._procedures[index].mode.recall or (MAX_RECALL if self.direct[index] else None)
         return self.of(index, inputs, (), limit)[: limit or MAX_RECALL]
 
-    def constants(self, wanted: Sequence[int], reach: Reach) -> dict[int, list[Row]]:
+    def constants(self, wanted: Sequence[int], scope: CallScope) -> dict[int, list[Row]]:
         """What the `#` places of some procedures hold, when they are called with those free."""
         listed = {index: list(self._procedures[index].listed) for index in wanted}
         columns = {index: self._procedures[index].columns(CONSTANT) for index in wanted}
         asked = [index for index in wanted if columns[index] and not listed[index]]
-        for index, rows in self._explore(asked, reach, {}).items():
+        for index, rows in self._explore(asked, scope, {}).items():
             listed[index] = list({tuple(row[c] for c in columns[index]): None for row in rows})
         return {index: rows for index, rows in listed.items() if columns[index]}
 
-    def tabulate(self, wanted: Sequence[int], reach: Reach) -> dict[int, list[Row]]:
+    def tabulate(self, wanted: Sequence[int], scope: CallScope) -> dict[int, list[Row]]:
         """The answers of some procedures to every call that a rule can make."""
-        return self._explore(wanted, reach, self.constants(wanted, reach))
+        return self._explore(wanted, scope, self.constants(wanted, scope))
 
     def _explore(
-        self, wanted: Sequence[int], reach: Reach, constants: dict[int, list[Row]]
+        self, wanted: Sequence[int], scope: CallScope, constants: dict[int, list[Row]]
     ) -> dict[int, list[Row]]:
         used = self._feeding(wanted)
         tables: dict[int, dict[Row, None]] = {index: {} for index in wanted}
-        for example in reach.examples if wanted else ():
+        for example in scope.examples if wanted else ():
             terms: dict[str, dict[Term, None]] = {}
-            for type_name, term in zip(reach.types, example, strict=True):
+            for type_name, term in zip(scope.types, example, strict=True):
                 terms.setdefault(type_name, {})[term] = None
             asked: set[tuple[int, Row]] = set()
-            for _ in range(reach.depth):
+            for _ in range(scope.depth):
                 calls = [call for call in self._calls(used, terms) if call not in asked]
                 asked.update(calls)
                 for index, inputs in calls:
@@ -204,7 +207,7 @@ def _is_table_call(interpreter: Interpreter, procedure: Procedure) -> bool:
 
 
 def _is_ground(row: Row, procedure: Procedure) -> bool:
-    """An answer that leaves a `#` place open names no constant. An open output is refused."""
+    """Whether an answer has no variables. One in an output place is an error."""
     if variables(*(row[column] for column in procedure.columns(OUTPUT))):
         answer = term_text(procedure.filled(row))
         raise ReliftError(f"{procedure} must bind its outputs, but it answers {answer}")

@@ -11,7 +11,7 @@ from itertools import chain
 import numpy as np
 
 from relift.errors import ReliftError
-from relift.formats.procedures import Calls, Procedure, Reach
+from relift.formats.procedures import AnswerCache, CallScope, Procedure
 from relift.induction.clauses.bottoms import variants
 from relift.logic.background import Background
 from relift.logic.goals import BUILT_IN
@@ -39,15 +39,15 @@ LONG_LIST = 60
 
 
 class CompiledProgram:
-    """`background` and the one state in `states` answer the procedures' calls within a reach."""
+    """A `background` and one state of facts, which answer every call within a scope."""
 
     def __init__(
-        self, interpreter: Interpreter, procedures: Sequence[Procedure], reach: Reach
+        self, interpreter: Interpreter, procedures: Sequence[Procedure], scope: CallScope
     ) -> None:
-        self._reach = reach
-        self._examples = Table(reach.examples, len(reach.types))
+        self._scope = scope
+        self._examples = Table(scope.examples, len(scope.types))
         self.procedures = procedures
-        self.answers = Calls(interpreter, procedures)
+        self.answers = AnswerCache(interpreter, procedures)
         self._interpreter = interpreter
         self._rules: dict[Key, list[Clause]] = {}
         self._reads: dict[Key, None] = {}
@@ -56,7 +56,7 @@ class CompiledProgram:
         known = interpreter.predicates
         self._given = {k: table for k in self._reads if k in known and (table := known[k].table)}
         tables = dict(self._given)
-        for index, rows in self.answers.tabulate(self.tabulated, reach).items():
+        for index, rows in self.answers.tabulate(self.tabulated, scope).items():
             arity = len(procedures[index].parameters)
             tables[f"answers {index}", arity] = Table(rows, arity)
         tables |= {key: self._about_terms(key, tables) for key in self._reads if key not in tables}
@@ -65,12 +65,12 @@ class CompiledProgram:
 
     @cached_property
     def examples(self) -> Bindings:
-        """The examples of the reach, all about the one state."""
+        """The examples of the scope, as bindings in the one state."""
         values = self._examples.codes[:, 1:]
         return Bindings.of(np.zeros(len(values), np.int64), values)
 
-    def blurred(self) -> list[Key]:
-        """The predicates with different numbers that are one value to the engine."""
+    def with_equal_numbers(self) -> list[Key]:
+        """The predicates with numbers, such as 1 and 1.0, that are one value to the engine."""
         return [key for key, table in self._given.items() if _has_alike_numbers(table)]
 
     def goal(self, index: int, args: Sequence[Term], bound: Sequence[bool]) -> Term:
@@ -79,10 +79,12 @@ class CompiledProgram:
             return self.procedures[index].filled(args)
         return make(f"answers {index}" if index in self.tabulated else _name(index, bound), *args)
 
-    def under_own_names(self) -> Background:
-        """The background with each procedure as the predicate that its goal names, for learners
-        that write their own queries. They may leave `#` places free, to list the constants of a
-        sample of the examples. Of a predicate's modes, those with the fewest inputs define it."""
+    def named_background(self) -> Background:
+        """The background with each procedure under its Prolog name, for a tree's queries.
+
+        A query that leaves a `#` place free gets the constants found in a sample of the examples.
+        A predicate with several modes is defined by those with the fewest inputs.
+        """
         by_inputs = sorted(enumerate(self.procedures), key=lambda p: len(p[1].columns(INPUT)))
         inputs: dict[Key, list[int]] = {}
         wanted = []
@@ -91,8 +93,8 @@ class CompiledProgram:
             if not self.answers.direct[index] and key not in BUILT_IN:
                 is_widest = inputs.setdefault(key, columns) == columns
                 wanted += [index] if is_widest or index in self.tabulated else []
-        sample = self._reach.examples[:: -(-len(self._reach.examples) // CONSTANT_SAMPLE)]
-        constants = self.answers.constants(wanted, self._reach._replace(examples=sample))
+        sample = self._scope.examples[:: -(-len(self._scope.examples) // CONSTANT_SAMPLE)]
+        constants = self.answers.constants(wanted, self._scope._replace(examples=sample))
         clauses, lists = [], []
         for index in wanted:
             procedure, name = self.procedures[index], f"constants {index}"
@@ -133,7 +135,7 @@ class CompiledProgram:
         return any(len(split_list(term)[0]) > LONG_LIST for term in terms)
 
     def _about_terms(self, key: Key, tables: dict[Key, Table]) -> Table:
-        """A table of how the data's terms are built, or of how its numbers are written."""
+        """A helper table for translated rules: compound terms with their parts, or numbers."""
         goals = [goal for rule in chain(*self._rules.values()) for goal in rule.body]
         stated = [(part,) for goal in goals for part in subterms(goal) if not variables(part)]
         stated += [(term,) for p in self.procedures for row in p.listed for term in row]

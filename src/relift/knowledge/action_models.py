@@ -1,4 +1,4 @@
-"""The part of an MLN Q-function that is about one action, and its use in a task."""
+"""One action's bins and rules in an MLN Q-function, and their evaluation in a task."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -16,12 +16,7 @@ from relift.knowledge.cases import matching
 from relift.knowledge.stored_examples import StoredExamples
 from relift.knowledge.syntax import weighted_text
 from relift.logic.states import States
-from relift.logic.terms import (
-    Clause,
-    Struct,
-    Term,
-    make_list,
-)
+from relift.logic.terms import Clause, Struct, Term, make_list
 from relift.logic.writer import clause_text
 from relift.mln.values import BinnedValue, BinTable
 
@@ -30,7 +25,7 @@ _COMPARISONS = {EXACTLY: np.equal, AT_LEAST: np.greater_equal, AT_MOST: np.less_
 
 
 class Span(NamedTuple):
-    """The bins that a rule is about: the one that it names, and perhaps all on one side of it."""
+    """The bins that a rule weighs on: `0.6` alone, `atLeast(0.6)` or `atMost(0.6)`."""
 
     level: float
     side: str = EXACTLY
@@ -96,7 +91,7 @@ class CompiledModel(NamedTuple):
 
 
 class MlnValues:
-    """Table 4. An action that has no bins is worth no more than any that has."""
+    """The Q-function of Table 4 of the MLN paper. An action with no bins gets the lowest value."""
 
     def __init__(self, parts: list[CompiledModel]) -> None:
         self.parts = parts

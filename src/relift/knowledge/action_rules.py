@@ -1,4 +1,4 @@
-"""Rules whose heads are actions: for which choices of a batch each one holds."""
+"""Rules whose heads are actions, tested on every legal action of a batch of states."""
 
 from collections.abc import Sequence
 
@@ -13,16 +13,7 @@ from relift.knowledge.cases import matching
 from relift.knowledge.unknown_names import warn_of_unknown_names
 from relift.logic.query import Bindings, Pack
 from relift.logic.states import States
-from relift.logic.terms import (
-    Clause,
-    Term,
-    Var,
-    arguments,
-    key_of,
-    key_text,
-    substitute,
-    variables,
-)
+from relift.logic.terms import Clause, Term, Var, arguments, key_of, key_text, substitute, variables
 
 
 def check_action(task: Task, action: Term) -> None:
@@ -62,7 +53,7 @@ class ActionRules:
             raise
 
     def table(self, states: States, choices: Choices) -> Bools:
-        """Whether each rule (columns) is about each choice (rows), and its body holds there."""
+        """For each choice (rows) and rule (columns): the head matches and the body holds."""
         holds = np.zeros((len(choices.states), self._size), np.bool_)
         for columns, group in self._groups:
             if len(places := matching(group.action, choices)):
@@ -71,7 +62,7 @@ class ActionRules:
 
 
 class _SameHead:
-    """Rules with one head. What they ask of the state alone is proved once for all its actions."""
+    """Rules with one head. Goals that do not depend on the action are proved once per state."""
 
     def __init__(self, task: Task, rules: Sequence[Clause]) -> None:
         self.action = rules[0].head
@@ -96,7 +87,7 @@ class _SameHead:
 
 
 def _independent_parts(body: Sequence[Term], given: set[Var]) -> list[list[Term]]:
-    """Groups of goals that share only given variables, so that none need backtrack into another."""
+    """Split a body into groups of goals that share only the given variables."""
     groups = linked_groups(set(variables(goal)) - given for goal in body)
     return [[body[place] for place in places] for places in groups]
 

@@ -37,7 +37,7 @@ class Knowledge(ABC):
         """The knowledge as a greedy policy. It is an error if the task lacks its predicates."""
 
     def q(self, task: Task) -> QFunction | None:
-        """How much the knowledge favours each action, if it has a measure of that."""
+        """A score for each action, higher for better ones, or None if this kind has no scores."""
         return None
 
     def text(self) -> str:

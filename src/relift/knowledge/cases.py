@@ -1,4 +1,4 @@
-"""The ground actions that a lifted one stands for, and the cases that share their rules."""
+"""Matching a lifted action, such as `serve(Machine)`, with ground ones, such as `serve(m1)`."""
 
 from typing import NamedTuple
 
@@ -28,7 +28,7 @@ class Case(NamedTuple):
         return {arg: place.type for arg, place in pairs if isinstance(arg, Var)}
 
     def select(self, choices: Choices) -> tuple[Ints, Bindings]:
-        """Where this case's actions stand among some choices, and the values of its `inputs`."""
+        """The indices of the choices that are of this case, and their values for its `inputs`."""
         places = matching(self.action, choices)
         lifted = [i for i, arg in enumerate(arguments(self.action), 1) if isinstance(arg, Var)]
         return places, Bindings.of(choices.states[places], choices.actions[places][:, lifted])
@@ -50,7 +50,7 @@ def cases_of(task: Task, choices: Choices) -> list[Case]:
 
 
 def matching(action: Term, choices: Choices) -> Ints:
-    """The places of the choices that have an action's name and constants."""
+    """The indices of the choices that have an action's name and constants."""
     places = np.flatnonzero(choices.actions[:, 0] == encode(key_of(action)[0]))
     for column, arg in enumerate(arguments(action), 1):
         if not isinstance(arg, Var):

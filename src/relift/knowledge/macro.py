@@ -90,7 +90,11 @@ class Macro(Knowledge):
 
 
 class _Machine(Policy):
-    """A move is weighed on the actions that it leads to, and a node with no legal one is passed."""
+    """Runs a macro, and skips any node that has no legal action.
+
+    A `loop` rule counts only if its own node has a legal action, and a `next` rule only if the
+    next node has one.
+    """
 
     def __init__(self, task: Task, macro: Macro) -> None:
         self._task = task
@@ -141,7 +145,10 @@ class _Machine(Policy):
         return Reasons((*self._best(moved), node, *self._best(self._scores(taken, TAKE, now)[0])))
 
     def _scores(self, holds: Bools, role: str, at: Ints) -> Floats:
-        """By choice and rule: the confidence of the rules of one role at its node, or else -1."""
+        """For each choice (rows) and rule: its confidence, or -1 if the rule does not apply.
+
+        It applies if it holds, has this role and belongs to the node that the game is `at`.
+        """
         applies = holds & (self._roles == role) & (self._places == at[:, None])
         return np.where(applies, self._confidences, -1.0)
 
@@ -149,7 +156,7 @@ class _Machine(Policy):
         return [str(self._rules[scores.argmax()])] if scores.max() > 0 else []
 
     def _about_actions(self, rule: MacroRule) -> Clause:
-        """The rule with the actions that it leads to as its head."""
+        """The rule with an action as its head: the next node's for `next`, or else its own."""
         if rule.role == TAKE:
             return rule.clause
         place = (self._numbers.index(rule.node) + (rule.role == NEXT)) % len(self._numbers)

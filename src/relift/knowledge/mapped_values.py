@@ -1,8 +1,8 @@
 """A source's tiled Q-function, read through a mapping in a target task.
 
-What a feature adds on average over the actions says how good the state is, and all the target's
-actions read that alike. Only an action's difference from it moves with the action's objects.
-Otherwise an action on an object in trouble would look bad, however much it helps.
+Q is split into a state value, which is the mean over the actions, and each action's advantage.
+Objects are swapped only in the advantage. Swapping them in the state value as well would make an
+action on an object in trouble look bad, however much it helps.
 """
 
 from collections import defaultdict
@@ -18,7 +18,7 @@ from relift.logic.states import States
 
 
 class MappedValues:
-    """A feature that the target lacks adds 0. An action with no reading has the least base."""
+    """A feature that the target lacks adds 0. An unmapped action has the lowest base."""
 
     def __init__(
         self,
@@ -33,14 +33,14 @@ class MappedValues:
         self.task = task
         self.readings = readings
         self._tiles = tiles
-        self._differences = adds - (common := adds.mean(axis=0))
+        self._advantages = adds - (common := adds.mean(axis=0))
         self._bases = np.array([bases[r.action] if r else bases.min() for r in readings])
         tables: dict[Columns, dict[int, Floats]] = defaultdict(dict)
         for place, reading in enumerate(readings):
             tables[plain][place] = common
             if reading:
                 own = tables[reading.columns]
-                own[place] = own.get(place, 0) + self._differences[reading.action]
+                own[place] = own.get(place, 0) + self._advantages[reading.action]
         self._groups = []
         for key, group in tables.items():
             present = np.stack(list(group.values())) * (np.array(key)[:, None] >= 0)
@@ -58,7 +58,7 @@ class MappedValues:
         """How much more each feature of the source adds to one action than to the average one."""
         columns = np.array(reading.columns)
         codes = self._tiles.codes(self.task.feature_values(state)[:, columns])[0]
-        return self._differences[reading.action, np.arange(len(codes)), codes] * (columns >= 0)
+        return self._advantages[reading.action, np.arange(len(codes)), codes] * (columns >= 0)
 
     def on(self, tiles: Tiles) -> TiledModels:
         """The same function on the target's tiles. Each interval takes its midpoint's value."""

@@ -8,14 +8,13 @@ from relift.logic.modes import CONSTANT, FIXED
 from relift.logic.terms import Term, arguments, key_of, make
 
 Columns = tuple[int, ...]
-"""For each feature of the source, the place of the target's that is read, or -1 for none."""
+"""For each source feature, the index of the target feature that stands for it, or -1."""
 
 
 class Reading(NamedTuple):
-    """How one action of the target gets its value."""
+    """The source action that values a target action, and the target's features that it reads."""
 
     action: int
-    """The place of the source's action that stands for it."""
     columns: Columns
 
 
@@ -26,7 +25,7 @@ def derive_mapping(
     same_features: Mapping[Term, Term],
     same_actions: Mapping[Term, Term],
 ) -> tuple[Columns, list[Reading | None]]:
-    """The columns with no swap, and a reading for each action that the source has one like.
+    """The columns of the features as named, and each target action's reading, if it has one.
 
     A new action is valued as a source action of its schema, with their objects swapped in every
     feature: `serve(m5)` is `serve(m3)` in a world where m5 and m3 have changed places. The two
@@ -48,7 +47,7 @@ def derive_mapping(
 
 
 def _most_alike(task: ListedTask, action: Term, actions: Sequence[Term]) -> Term | None:
-    """Of those with its schema and its `#` values, the last that shares the most arguments."""
+    """The source action with the same schema and `#` values that shares the most arguments."""
     schema = next(s for s in task.vocabulary.schemas if s.key == key_of(action))
     fixed = [i for i, place in enumerate(schema.places) if place.role in (CONSTANT, FIXED)]
     likeness = {}

@@ -1,4 +1,4 @@
-"""An MLN over which action is best. Exactly one of a state's legal actions is."""
+"""An MLN policy: weighted rules for which one of a state's legal actions is the best."""
 
 from typing import NamedTuple
 

@@ -50,7 +50,7 @@ class Options(Knowledge):
         return OptionPolicy(task, self.option_set)
 
     def can_play(self, task: Task) -> bool:
-        """Whether there is a top level, or an option that achieves one of the task's goals."""
+        """Whether some option has no parameters, or achieves one of the task's goals."""
         options = self.option_set.options
         return not all(option.parameters for option in options) or bool(_goal_rules(task, options))
 
@@ -86,7 +86,7 @@ class OptionPolicy(Policy):
 
 
 def with_top_level(task: Task, option_set: OptionSet) -> tuple[OptionSet, int]:
-    """The options, with a top level if they had none, and the place of the top level."""
+    """The options, with a top level if they had none, and the index of the top level."""
     options = option_set.options
     if all(option.parameters for option in options):
         options = (*options, _goal_caller(task, option_set))

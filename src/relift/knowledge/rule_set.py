@@ -46,5 +46,5 @@ class RuleSet(WeightedRules[TakeRule]):
 
 
 def support(confidences: Floats) -> Floats:
-    """The highest of each row. The others break ties, which are common among many objects."""
+    """Each row's highest confidence. Its mean breaks ties, which are common with many objects."""
     return confidences.max(axis=1) + TIE_BREAK * confidences.mean(axis=1)

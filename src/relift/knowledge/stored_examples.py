@@ -1,7 +1,7 @@
-"""The training examples that Table 5 compares a state with, as one bin of an MLN stores them.
+"""One bin's training examples, for the nearest-example value in Table 5 of the MLN paper.
 
-An example is only the rules that it satisfied, so it goes out of date when a rule changes. Each
-column is therefore named by a hash of its rule. A rule with no column plays no part in similarity.
+An example is stored as one bit for each rule: whether it satisfied it. Each column of bits is named
+by a hash of its rule, so that an edited rule has no column and plays no part in similarity.
 """
 
 import re
@@ -24,7 +24,7 @@ MAX_STORED = 1000
 
 
 def fingerprint(rule: Clause) -> str:
-    """A name that survives a change of layout, of weight or of the variables' names."""
+    """A hash of a rule that ignores its layout, its weight and the names of its variables."""
     head, body, _ = renamed(rule)
     return "r" + blake2b(goals_text([head, *body]).encode(), digest_size=3).hexdigest()
 
@@ -71,7 +71,7 @@ class StoredExamples(NamedTuple):
         return ",\n".join(map(_list_text, (self.fingerprints, examples)))
 
     def signs(self, rules: Sequence[Clause]) -> Floats:
-        """Table 5's vectors as columns, over the rules as they now stand."""
+        """For each rule (rows) and example: 1 if satisfied, -1 if not, 0 if the rule is new."""
         columns = {name: column for column, name in enumerate(self.fingerprints)}
         signs = np.zeros((len(rules), len(self.values)))
         for row, name in enumerate(map(fingerprint, rules)):

@@ -58,7 +58,7 @@ class ValueFunction(Knowledge):
         return knowledge
 
     def add(self, clause: Clause) -> None:
-        """Check one fact of the file against those before it, and take it in."""
+        """Add one fact of the file, after checking it against the earlier ones."""
         if clause.body or variables(clause.head):
             raise ReliftError("a value function has only facts, and no variables")
         match clause.head:

@@ -40,7 +40,7 @@ class WeightedPolicy(Greedy):
 
 @dataclass(frozen=True, repr=False)
 class WeightedRules(Knowledge, Generic[Rule]):
-    """Knowledge that is only a list of weighted rules for actions."""
+    """The base of the kinds of knowledge that are a list of weighted rules for actions."""
 
     guide: ClassVar[str]
     formulas: tuple[Rule, ...]

@@ -12,7 +12,7 @@ from relift.segments import Segments
 
 
 class Blocks(Segments):
-    """A partition of some alternatives, from a sorted label for each."""
+    """Which block each alternative is in, from a sorted array of block labels."""
 
     def log_probabilities(self, scores: Floats) -> Floats:
         shifted = scores - self.greatest(scores)

@@ -29,7 +29,7 @@ class Curvature(NamedTuple):
         return cls((observed - expected) @ counts - weights / prior_std**2, hessian, weights)
 
     def best_additions(self, kept: int, costs: Floats, count: int, least_gain: float) -> list[int]:
-        """Formulas after the first `kept`, each the best for its cost beside those before it."""
+        """Forward selection, by gain per cost, of up to `count` formulas after those `kept`."""
         slope, hessian = self.slope.copy(), self.hessian.copy()
         chosen: list[int] = []
         for step in range(kept + count):
@@ -47,7 +47,10 @@ class Curvature(NamedTuple):
         return chosen
 
     def survivors(self, costs: Floats, count: int, budget: float, least_gain: float) -> list[int]:
-        """Drop the formula that is missed least for its cost, until the rest are few and useful."""
+        """Backward elimination, by loss per cost, down to `count` formulas within the `budget`.
+
+        It goes on while a formula is worth less than `least_gain`.
+        """
         weights, inverse = self.weights.copy(), np.linalg.inv(self.hessian)
         kept = list(range(len(weights)))
         while len(kept) > 1:

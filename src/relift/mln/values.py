@@ -1,4 +1,4 @@
-"""One action's Q-value, from the rules that a state satisfies (Tables 4 and 5)."""
+"""One action's Q-value, from the rules that a state satisfies (MLN paper, Tables 4 and 5)."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -22,7 +22,7 @@ class BinTable(NamedTuple):
 
 
 class BinnedValue:
-    """The columns of the tables that it is given are the rules of each bin in turn."""
+    """One action's value. `holds` has a row per state and a column per rule, bin after bin."""
 
     def __init__(self, bins: Sequence[BinTable]) -> None:
         rules = np.cumsum([0, *(len(table.weights) for table in bins)])

@@ -17,13 +17,13 @@ if TYPE_CHECKING:
 
 MAX_STEPS = 20_000
 LONGEST_RUN = 100
-"""The most steps between renewals of the preconditioner, which forget the earlier directions."""
+"""The most steps between restarts of the conjugate directions with a new preconditioner."""
 
 _Preconditioner = Callable[[Floats], Callable[[Floats], Floats]]
-"""From each alternative's variance, to a division by an estimate of the curvature."""
+"""Takes each alternative's variance. Gives a function that divides a gradient by the curvature."""
 
 
-class Fit(NamedTuple):
+class FittedWeights(NamedTuple):
     weights: Floats
     objective: float
     """The negative conditional log-likelihood, plus the prior's penalty."""
@@ -37,7 +37,7 @@ def learn_weights(
     prior_mean: Floats | None = None,
     tolerance: float = 1e-10,
     pairwise: bool = False,
-) -> Fit:
+) -> FittedWeights:
     """The most probable weights under a Gaussian prior.
 
     `counts` has a row for each alternative, and a column for each formula. `observed` says how
@@ -52,8 +52,8 @@ def learn_weights(
     direction = previous = np.zeros_like(mean)
     previous_size = 1.0
     for step in range(MAX_STEPS):
-        pull = descent.precision * (descent.weights - mean)
-        gradient = transposed @ (descent.expected - observed) + pull
+        prior_slope = descent.precision * (descent.weights - mean)
+        gradient = transposed @ (descent.expected - observed) + prior_slope
         # The prior makes the objective strongly convex, which bounds what is left to gain.
         left = _dot(gradient, gradient) / (2 * descent.precision)
         if left <= tolerance * max(descent.objective, 1):
@@ -71,7 +71,7 @@ def learn_weights(
         logging.getLogger("relift").warning(
             "The weights had not settled after %d steps; a narrower prior would help", MAX_STEPS
         )
-    return Fit(descent.weights, float(descent.objective))
+    return FittedWeights(descent.weights, float(descent.objective))
 
 
 def pairs_are_cheap(counts: "csr_array") -> bool:

@@ -6,7 +6,7 @@ from itertools import product
 from relift.errors import ReliftError
 from relift.formats.ace.problem import Labelled, TreeProblem
 from relift.formats.ace.settings import tilde_settings
-from relift.formats.aleph.reading import Problem, Setting, read_problem
+from relift.formats.aleph.reading import AlephProblem, Setting, read_problem
 from relift.formats.procedures import Procedure
 from relift.induction.trees.language import Pattern, Slot
 from relift.induction.trees.tilde import TildeSettings
@@ -16,7 +16,7 @@ from relift.logic.prolog.interpreter import Interpreter
 from relift.logic.terms import Clause, Term, arguments, key_of
 
 _TREE_TYPES = {"classification": False, "class_probability": False, "regression": True}
-"""Whether each is a regression."""
+"""For each of Aleph's values of `tree_type`, whether the tree is a regression tree."""
 
 
 def read_aleph_layout(stem: str, overrides: Mapping[str, Term]) -> TreeProblem:
@@ -38,7 +38,7 @@ def read_aleph_layout(stem: str, overrides: Mapping[str, Term]) -> TreeProblem:
     return TreeProblem(problem, examples, list(dict.fromkeys(patterns)), procedures, settings)
 
 
-def _examples(problem: Problem, stem: str) -> Labelled:
+def _examples(problem: AlephProblem, stem: str) -> Labelled:
     """The target is the argument that `dependent` names, or else whether an example is true."""
     atoms, labels = problem.examples(stem)
     if not labels.any():
@@ -66,7 +66,7 @@ def _examples(problem: Problem, stem: str) -> Labelled:
 
 
 def _is_ordering(call: Procedure, interpreter: Interpreter) -> bool:
-    """Whether a mode such as `gteq(+x, #x)` just compares numbers, so that a sweep can stand in."""
+    """Whether a mode such as `gteq(+x, #x)` is `<` or `>`, so that a threshold search serves."""
     if [place.role for place in call.mode.places] != [INPUT, CONSTANT]:
         return False
     pairs = [

@@ -9,7 +9,7 @@ import numpy as np
 from relift.arrays import Floats, Ints
 from relift.formats.ace.models import unkeyed
 from relift.formats.ace.problem import TARGET, TreeProblem
-from relift.formats.procedures import Reach
+from relift.formats.procedures import CallScope
 from relift.formats.program import CompiledProgram
 from relift.induction.trees.candidates import TreeExamples
 from relift.induction.trees.language import TreeLanguage
@@ -21,10 +21,10 @@ from relift.logic.writer import clause_text, goals_text, term_text
 
 def compile_examples(problem: TreeProblem, rows: Sequence[Row]) -> TreeExamples:
     settings, head = problem.settings, problem.examples.head
-    reach = Reach(list(head.values()), rows, settings.max_variables + 1)
-    program = CompiledProgram(problem.files.interpreter, problem.procedures, reach)
+    scope = CallScope(list(head.values()), rows, settings.max_variables + 1)
+    program = CompiledProgram(problem.files.interpreter, problem.procedures, scope)
     limits = settings.lookahead, settings.max_variables
-    language = TreeLanguage(program.under_own_names(), problem.patterns, operator.eq, *limits)
+    language = TreeLanguage(program.named_background(), problem.patterns, operator.eq, *limits)
     return TreeExamples(language, head, program.states, program.examples, problem.root)
 
 
@@ -33,7 +33,7 @@ class FittedTree:
     problem: TreeProblem
     tree: Tree
     classes: Sequence[Term]
-    """What each column of a leaf's value stands for. A regression tree has none."""
+    """The class of each column of a leaf's value. Empty for a regression tree."""
 
     @classmethod
     def learn(
@@ -64,7 +64,7 @@ class FittedTree:
         return f"{heading}\n{replace(self.tree, root=root).text(describe)}"
 
     def program(self) -> str:
-        """A clause for each leaf. The cuts stand for the no branches."""
+        """A clause for each leaf. Each ends in a cut, so later ones need no negated tests."""
         atom, clauses = self._written(self.problem.examples.atom), []
         for path, leaf in self.tree.paths():
             tests = [literal for node, passed in path if passed for literal in node.test]
@@ -77,7 +77,7 @@ class FittedTree:
         return "\n".join(clauses)
 
     def _linked(self, tests: Sequence[Term]) -> list[Term]:
-        """The goals of the root that some tests rely on."""
+        """The goals of the `root` declaration that share a variable with some tests."""
         groups = (g for g in self.problem.root if set(g.variables) & set(variables(*tests)))
         return [literal for group in groups for literal in group.literals]
 

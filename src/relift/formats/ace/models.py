@@ -1,4 +1,4 @@
-"""ACE's models format, in which each example has its own facts, as the key format.
+"""Converts ACE's models format, in which each example has its own facts, to its key format.
 
 Every predicate that a model defines, or that depends on one, gains a first argument: the model.
 """
@@ -62,7 +62,7 @@ class Models:
 
 
 def unkeyed(term: Term, key: Var) -> Term:
-    """A term as the models format has it."""
+    """A term without the key argument, as it is written in the models format."""
     if not isinstance(term, Struct):
         return term
     return make(term.name, *(unkeyed(arg, key) for arg in term.args if arg != key))
@@ -71,7 +71,7 @@ def unkeyed(term: Term, key: Var) -> Term:
 def _with_owners(
     clauses: Sequence[Clause], classes: Sequence[Term]
 ) -> Iterator[tuple[Term, Clause]]:
-    """Each clause after its model's name, or after MODEL if it is background."""
+    """Pairs of a model's name and a clause of it. Background clauses are paired with MODEL."""
     owner: Term = MODEL
     starts: dict[Term, Clause] = {}
     for clause in clauses:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from relift.errors import ReliftError, located
-from relift.formats.aleph.reading import Problem, atoms_of
+from relift.formats.aleph.reading import AlephProblem, atoms_of
 from relift.formats.procedures import Procedure
 from relift.induction.trees.candidates import Group
 from relift.induction.trees.language import Pattern
@@ -23,7 +23,7 @@ class Labelled(NamedTuple):
     """Examples, and what is to be predicted of each."""
 
     atom: Term
-    """An example, over the variables of the `head`. Without TARGET, a tree says if it is true."""
+    """The form of an example, such as `size(A, Target)`. With no TARGET, its truth is predicted."""
     head: dict[Var, str]
     """The type of each variable."""
     rows: list[Row]
@@ -60,13 +60,13 @@ class Labelled(NamedTuple):
 
 @dataclass(frozen=True)
 class TreeProblem:
-    files: Problem
+    files: AlephProblem
     """The background, and notes on what the files ask for that is not done."""
     examples: Labelled
     patterns: list[Pattern]
     procedures: list[Procedure]
     settings: TildeSettings
     root: tuple[Group, ...] = ()
-    """What is known before the first test."""
+    """The goals of the `root` declaration, which hold before the first test."""
     in_models: bool = False
-    """Whether the head's variable is a key that the files do not have."""
+    """Whether the files are in ACE's models format, so that output must hide the added key."""

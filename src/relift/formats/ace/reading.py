@@ -12,7 +12,7 @@ from relift.formats.ace.models import CLASS, MODEL_TYPE, Models, starts_model
 from relift.formats.ace.problem import TARGET, Labelled, TreeProblem
 from relift.formats.ace.rmodes import UNTYPED, Bias, merged, procedures_of
 from relift.formats.ace.settings import tilde_settings
-from relift.formats.aleph.reading import Consulter, Problem, Setting
+from relift.formats.aleph.reading import AlephProblem, Consulter, Setting
 from relift.formats.procedures import Procedure
 from relift.induction.trees.candidates import Group
 from relift.induction.trees.language import FRESH, Pattern, within_limit
@@ -60,7 +60,7 @@ def read_tree_problem(stem: Path | str, overrides: Mapping[str, Term]) -> TreePr
 
 
 def _read_ace(stem: str, overrides: Mapping[str, Term]) -> TreeProblem:
-    problem = Problem(Location(f"{stem}.s"))
+    problem = AlephProblem(Location(f"{stem}.s"))
     reader = Consulter(problem)
     reader.consult(Path(f"{stem}.s"), 0)
     declared, written = _take_settings(problem)
@@ -81,7 +81,7 @@ def _read_ace(stem: str, overrides: Mapping[str, Term]) -> TreeProblem:
     return TreeProblem(problem, examples, patterns, procedures, settings, root, in_models)
 
 
-def _take_settings(problem: Problem) -> tuple[Declared, dict[str, Setting]]:
+def _take_settings(problem: AlephProblem) -> tuple[Declared, dict[str, Setting]]:
     """Take the clauses of the `.s` file out of a problem: its language bias, and its settings."""
     declared: Declared = {name: [] for name, _ in _BIAS}
     written: dict[str, Setting] = {}
@@ -98,7 +98,7 @@ def _take_settings(problem: Problem) -> tuple[Declared, dict[str, Setting]]:
     return declared, written
 
 
-def _in_key_format(declared: Declared, problem: Problem) -> Declared:
+def _in_key_format(declared: Declared, problem: AlephProblem) -> Declared:
     """Give the problem's clauses a key, and give the declarations that go with them."""
     listed = [] if declared["predict"] else declared["classes"][-1:]
     classes = [name for clause in listed for name in split_list(_argument(clause))[0]]
@@ -109,7 +109,7 @@ def _in_key_format(declared: Declared, problem: Problem) -> Declared:
     return {name: list(map(models.declaration, clauses)) for name, clauses in declared.items()}
 
 
-def _examples(declared: Declared, problem: Problem) -> Labelled:
+def _examples(declared: Declared, problem: AlephProblem) -> Labelled:
     """The facts or answers of the predicted predicate. The other clauses become the background."""
     if len(declared["predict"]) != 1:
         raise ReliftError("expected one predict(name(+key, -target)), or for models classes([...])")
@@ -137,7 +137,7 @@ def _bias(declared: Declared) -> Bias:
     return Bias(list(map(_argument, declared["type"])) if typed else None, lookaheads, depth)
 
 
-def _patterns(declared: Declared, bias: Bias, problem: Problem) -> list[Pattern]:
+def _patterns(declared: Declared, bias: Bias, problem: AlephProblem) -> list[Pattern]:
     def usable(clause: Clause) -> Iterator[Pattern]:
         note = partial(problem.note, where=clause.where)
         with located(clause.where):
@@ -154,7 +154,7 @@ def _patterns(declared: Declared, bias: Bias, problem: Problem) -> list[Pattern]
     raise ReliftError("no rmode gives the tree a test to use")
 
 
-def _root(clause: Clause, bias: Bias, examples: Labelled, problem: Problem) -> Pattern:
+def _root(clause: Clause, bias: Bias, examples: Labelled, problem: AlephProblem) -> Pattern:
     """The goals that follow the example in `root((example(Key, Target), Goals))`."""
     first, *goals = conjuncts(_argument(clause)) or ("true",)
     with located(clause.where):

@@ -30,7 +30,7 @@ from relift.logic.terms import (
 from relift.logic.writer import term_text
 
 Note = Callable[[str], None]
-"""Is told what an rmode asks for that is not done."""
+"""Reports a feature of an rmode that is not supported."""
 
 UNTYPED = "any"
 _ROLES = {"+": INPUT, "\\": INPUT, "+-": OUTPUT, "-": FRESH, "#": CONSTANT}
@@ -38,8 +38,8 @@ _ORDERINGS = ("<", ">", "=<", ">=")
 
 
 @dataclass
-class _Opened:
-    """What the marks on a conjunction's arguments say about its variables."""
+class _Marks:
+    """The roles, types and listed values that marks such as `+X` and `#[a, b]` give variables."""
 
     roles: dict[Var, str] = field(default_factory=lambda: {MODEL: INPUT})
     types: dict[Var, str] = field(default_factory=lambda: {MODEL: MODEL_TYPE})
@@ -79,7 +79,7 @@ class Bias:
 
     def patterns(self, rmode: Term, note: Note) -> list[Pattern]:
         limit, declared = _without_limit(rmode)
-        opened = _Opened()
+        opened = _Marks()
         literals = tuple(map(opened.open, conjuncts(_without_generators(declared, opened, note))))
         quota = None if limit is None else (term_text(rmode), limit)
         found = (
@@ -91,7 +91,7 @@ class Bias:
         return within_limit(found)
 
     def _looking_ahead(
-        self, literals: tuple[Term, ...], opened: _Opened, depth: int
+        self, literals: tuple[Term, ...], opened: _Marks, depth: int
     ) -> Iterator[tuple[Term, ...]]:
         yield literals
         for trigger, addition in self.lookaheads if depth else ():
@@ -103,7 +103,7 @@ class Bias:
                 more = tuple(map(opened.open, conjuncts(substitute(addition, own | names))))
                 yield from self._looking_ahead((*literals, *more), opened, depth - 1)
 
-    def _slots(self, literals: tuple[Term, ...], opened: _Opened) -> Iterator[tuple[Slot, ...]]:
+    def _slots(self, literals: tuple[Term, ...], opened: _Marks) -> Iterator[tuple[Slot, ...]]:
         """The variables with their roles, for each way in which the types can be assigned."""
         assignments: list[dict[Var, str]] = [{}]
         for literal in literals:
@@ -117,7 +117,7 @@ class Bias:
                 Slot(v, opened.roles[v], types.get(v, UNTYPED)) for v in variables(*literals)
             )
 
-    def _typings(self, literal: Term, opened: _Opened) -> list[list[tuple[Var, str]]]:
+    def _typings(self, literal: Term, opened: _Marks) -> list[list[tuple[Var, str]]]:
         key, args = key_of(literal), arguments(literal)
         if key in NEGATIONS:
             return self._typings(args[0], opened)
@@ -134,7 +134,7 @@ class Bias:
         )
 
 
-def _without_generators(term: Term, opened: _Opened, note: Note) -> Term:
+def _without_generators(term: Term, opened: _Marks, note: Note) -> Term:
     """Read `#(A*B*C: Generator, Conjunction)`, where the generator gives constants for C."""
     match term:
         case Struct("#", (Struct(":", (counts, generator)), inner)):
@@ -164,7 +164,7 @@ def procedures_of(pattern: Pattern) -> Iterator[Procedure]:
 
 
 def merged(procedures: Iterable[Procedure]) -> list[Procedure]:
-    """Calls that differ only in their constants become one, which lists those."""
+    """Merge calls that differ only in constants: `p(X, a)` and `p(X, b)` become `p(X, #)`."""
     groups: dict[Procedure, dict[Row, None]] = {}
     for call in procedures:
         args = arguments(call.goal)

@@ -1,11 +1,11 @@
-"""ACE's settings, as those of TILDE."""
+"""Converts the settings in ACE's `.s` file to `TildeSettings`."""
 
 from collections.abc import Mapping
 
 from pydantic import ValidationError
 
 from relift.errors import ReliftError, did_you_mean
-from relift.formats.aleph.reading import Problem, Setting
+from relift.formats.aleph.reading import AlephProblem, Setting
 from relift.induction.trees.tilde import TildeSettings
 from relift.logic.terms import Term
 from relift.logic.writer import term_text
@@ -27,32 +27,25 @@ _WORDS: dict[str, dict[Term, object]] = {
     "tilde_maxdepth": {"inf": 10**6},
 }
 _NO_EFFECT = (
-    *(
-        "load",
-        "talking",
-        "use_packs",
-        "resume",
-        "output_options",
-        "report_timings",
-        "write_predictions",
-    ),
-    *("minfreq", "query_batch_size", "load_package", "execute", "tilde_rst_optimization"),
+    *("load", "talking", "use_packs", "resume", "output_options", "report_timings", "minfreq"),
+    *("write_predictions", "query_batch_size", "load_package", "execute", "tilde_rst_optimization"),
 )
 """These change what ACE prints or how fast it is, or belong to its other learners."""
-_AS_HERE: dict[str, Term] = {
+_FIXED_VALUES: dict[str, Term] = {
     "sampling_strategy": "none",
     "discretization": "none",
     "stopping_criterion": "mincases",
     "random_test_set": 0,
     "random_validation_set": 0,
 }
+"""Settings that are supported with this one value only."""
 
 
 def tilde_settings(
     defaults: TildeSettings,
     written: Mapping[str, Setting],
     overrides: Mapping[str, Term],
-    problem: Problem,
+    problem: AlephProblem,
 ) -> TildeSettings:
     """A file's settings, with some replaced. Any of the file's that is not supported is noted."""
     for name in overrides:
@@ -72,6 +65,6 @@ def tilde_settings(
                 if name in ("heuristic", "pruning"):
                     cause = f"the choices are {' and '.join(map(str, _WORDS[name]))}"
                 raise ReliftError(f"cannot use {text}: {cause}", where) from None
-        elif name not in _NO_EFFECT and _AS_HERE.get(name) != value:
+        elif name not in _NO_EFFECT and _FIXED_VALUES.get(name) != value:
             problem.note(f"{text} is not supported, and has no effect here", where)
     return chosen

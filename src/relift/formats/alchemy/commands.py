@@ -9,7 +9,7 @@ from relift.errors import Location, ReliftError, did_you_mean, located
 from relift.files import outputs, write_atomically
 from relift.formats.alchemy.database import Database, read_database
 from relift.formats.alchemy.fitting import Learned, fit, probabilities
-from relift.formats.alchemy.formulas import Model, atoms
+from relift.formats.alchemy.formulas import MlnModel, atoms
 from relift.formats.alchemy.model_reader import read_model
 from relift.formats.alchemy.network import Network
 from relift.logic.reader import collection_paused
@@ -73,7 +73,7 @@ def results_text(found: dict[str, float]) -> str:
     return "".join(f"{atom} {chance:.9g}\n" for atom, chance in found.items())
 
 
-def read_evidence(model: Model, evidence: Files, query: list[str]) -> Database:
+def read_evidence(model: MlnModel, evidence: Files, query: list[str]) -> Database:
     """The database. Warnings say where Alchemy would understand the files differently."""
     paths = [evidence] if isinstance(evidence, Path | str) else evidence
     database = read_database(paths, model, query)

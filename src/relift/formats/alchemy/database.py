@@ -8,7 +8,7 @@ from typing import Any
 
 from relift.errors import Location, ReliftError, did_you_mean
 from relift.files import read_text
-from relift.formats.alchemy.formulas import Constant, Model
+from relift.formats.alchemy.formulas import Constant, MlnModel
 from relift.formats.alchemy.tokens import (
     INTEGER,
     STRING,
@@ -29,25 +29,25 @@ _NEW: tuple[Listed, int, None] = {}, -1, None
 _TRUTH = {None: True, "!": False, "?": None}
 
 
-def read_database(paths: Iterable[Path | str], model: Model, query: Container[str]) -> Database:
+def read_database(paths: Iterable[Path | str], model: MlnModel, query: Container[str]) -> Database:
     """All the files, as one database. Only an atom of the `query` predicates may be unknown."""
-    reader = _Reader(model, query)
+    reader = _DatabaseReader(model, query)
     for path in paths:
         reader.read(read_text(path), str(path))
     return reader.database
 
 
-class _Reader:
-    def __init__(self, model: Model, query: Container[str]) -> None:
+class _DatabaseReader:
+    def __init__(self, model: MlnModel, query: Container[str]) -> None:
         self.database: Database = {name: {} for name in model.signatures}
         self._model, self._query = model, query
         self._valued: dict[tuple[Constant, ...], tuple[Constant, ...]] = {}
         """The true atom of each function and `!` predicate, by its other arguments."""
         self._plain: dict[str, tuple[Listed, int, bool | None]] = {}
-        """What has come before a bracket, if it needs no check: its atoms, arity and truth."""
+        """By the start of a line, such as `!Friends`: its predicate's atoms, arity and truth."""
 
     def read(self, text: str, source: str) -> None:
-        """A line that begins like an earlier one, and only lists constants, is not parsed."""
+        """For speed, a line that begins like an earlier one and has only constants skips checks."""
         plain, arguments = self._plain.get, cache(partial(_plain_arguments, cache(_constant)))
         for number, line in enumerate(without_comments(text, source).split("\n"), 1):
             start, _, rest = line.partition("(")
@@ -75,7 +75,7 @@ class _Reader:
             self._plain[start] = self.database[name], len(args), truth
 
 
-def read_atom(line: str, model: Model) -> tuple[str, tuple[Constant, ...], bool | None]:
+def read_atom(line: str, model: MlnModel) -> tuple[str, tuple[Constant, ...], bool | None]:
     """The predicate, the arguments and the truth that one line states."""
     if not (match := _LINE.fullmatch(line)):
         if re.search(r"^[0-9.]+\s+\w|\)\s*+\.?[0-9][0-9.]*+$", line):

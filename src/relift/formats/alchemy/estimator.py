@@ -13,7 +13,7 @@ from relift.estimator import Classifier
 from relift.formats.alchemy.commands import Files, read_evidence
 from relift.formats.alchemy.database import read_atom
 from relift.formats.alchemy.fitting import fit, probabilities
-from relift.formats.alchemy.formulas import Constant, Model
+from relift.formats.alchemy.formulas import Constant, MlnModel
 from relift.formats.alchemy.model_reader import read_model
 from relift.formats.alchemy.network import Network
 
@@ -57,7 +57,7 @@ class MlnClassifier(Classifier):
         likelier = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likelier]
 
-    def _network(self, model: Model, labels: dict[Atom, Any]) -> Network:
+    def _network(self, model: MlnModel, labels: dict[Atom, Any]) -> Network:
         query = list(dict.fromkeys(name for name, _ in labels))
         database = read_evidence(model, self.evidence, query)
         for name in query:
@@ -67,7 +67,7 @@ class MlnClassifier(Classifier):
         return Network(model, database, query)
 
 
-def _read_atoms(texts: Sequence[str], model: Model) -> list[Atom]:
+def _read_atoms(texts: Sequence[str], model: MlnModel) -> list[Atom]:
     atoms = []
     for text in map(str, texts):
         name, args, truth = read_atom(text.strip(), model)

@@ -18,7 +18,7 @@ from relift.formats.alchemy.formulas import (
     NOT,
     Constant,
     Formula,
-    Model,
+    MlnModel,
     free_variables,
     in_order,
     parts_of,
@@ -55,7 +55,7 @@ _OPERATORS = {*COMPARISONS, *BUILT_IN_FUNCTIONS.values()}
 Rows = Collection[tuple[Constant, ...]]
 
 
-def domains_of(model: Model, database: Database) -> dict[str, list[Constant]]:
+def domains_of(model: MlnModel, database: Database) -> dict[str, list[Constant]]:
     """A type holds the constants that either file gives it."""
     members = {kind: set(constants) for kind, constants in model.constants.items()}
     for name, listed in database.items():
@@ -65,11 +65,11 @@ def domains_of(model: Model, database: Database) -> dict[str, list[Constant]]:
 
 
 class Evidence:
-    """What is not listed as true is false. `more` has the true rows of further predicates."""
+    """A database under the closed-world assumption. `more` adds facts of further predicates."""
 
     def __init__(
         self,
-        model: Model,
+        model: MlnModel,
         database: Database,
         domains: Mapping[str, list[Constant]],
         more: Mapping[Key, Rows],
@@ -95,7 +95,7 @@ class Evidence:
         counted: Sequence[Var],
         shown: Sequence[Term],
     ) -> Floats:
-        """The codes of `shown`, for each grounding of `counted` that satisfies a normal form."""
+        """For each grounding of `counted` that satisfies a formula, the codes of `shown`."""
         body = _Translator(types, self._sizes).goals(formula, set(), counted, 1)
         outputs = [*shown, *(variable for variable in counted if variable not in shown)]
         query = Query(self._background, body, outputs=outputs)
@@ -179,5 +179,5 @@ def _is_plain(atom: Struct) -> bool:
 
 
 def _relation(name: str) -> str:
-    """The engine's name for an operator or a predicate. No user's name can be one of its own."""
+    """The engine's name for an operator or a predicate. A prefix keeps off its built-ins."""
     return _ENGINE_NAMES.get(name, name) if name in _OPERATORS else f"given {name}"

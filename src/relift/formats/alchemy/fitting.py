@@ -6,7 +6,7 @@ import numpy as np
 
 from relift.arrays import Bools, Floats
 from relift.errors import ReliftError
-from relift.formats.alchemy.formulas import Model, formula_text
+from relift.formats.alchemy.formulas import MlnModel, formula_text
 from relift.formats.alchemy.network import Network
 from relift.mln.inference import Blocks
 from relift.mln.weights import learn_weights, pairs_are_cheap
@@ -18,7 +18,7 @@ LEAST_PRIOR_STD, GREATEST_PRIOR_STD = 1e-6, 1e6
 class Learned:
     """A model with learned weights. It prints as an `.mln` file."""
 
-    model: Model
+    model: MlnModel
     objective: float
     """The negative conditional log-likelihood of the query atoms, plus the prior's penalty."""
 
@@ -86,7 +86,7 @@ def _weights(network: Network) -> Floats:
     return np.array([statement.weight or 0.0 for statement in network.statements])
 
 
-def _with_weights(network: Network, weights: Floats) -> Model:
+def _with_weights(network: Network, weights: Floats) -> MlnModel:
     """The learned model also lists the values of each `!` place, which test data may not show."""
     statements = [
         statement if statement.hard else statement._replace(weight=weight)

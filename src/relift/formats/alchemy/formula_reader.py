@@ -16,7 +16,7 @@ from relift.formats.alchemy.formulas import (
     Compound,
     Constant,
     Formula,
-    Model,
+    MlnModel,
     atoms,
 )
 from relift.formats.alchemy.tokens import Token, Tokens, as_constant, is_variable
@@ -25,7 +25,7 @@ from relift.logic.terms import Struct, Term, Var, variables
 MAX_NESTING = 40
 MAX_TERMS = 1000
 MAX_EQUIVALENCES = 6
-"""Each one doubles the work of grounding what it holds."""
+"""The most uses of `<=>` in a formula. Each doubles the work of grounding its two sides."""
 
 BUILT_IN_PREDICATES = {
     "greaterThan": ">",
@@ -45,7 +45,7 @@ def read_constant(tokens: Tokens) -> Constant:
 
 
 class FormulaReader:
-    def __init__(self, tokens: Tokens, model: Model) -> None:
+    def __init__(self, tokens: Tokens, model: MlnModel) -> None:
         self.types: dict[Var, str] = {}
         self.per_constant: dict[Var, None] = {}
         self.indivisible = False

@@ -49,7 +49,7 @@ class Statement(NamedTuple):
 
     @property
     def has_several_clauses(self) -> bool:
-        """Whether it has a weight to share, and neither it nor its negation is a single clause."""
+        """Whether Alchemy would split it into clauses, and divide its weight among them."""
         parts = subformulas(normal_form(self.formula))
         operators = {part.operator for part in parts if isinstance(part, Compound)}
         return not self.hard and {AND, OR} <= operators
@@ -60,7 +60,7 @@ class Statement(NamedTuple):
         return weight + (f"[{text}]" if self.has_several_clauses else text) + "." * self.hard
 
 
-class Signature(NamedTuple):
+class PredicateSignature(NamedTuple):
     """A predicate's types. A function is a predicate whose last argument is its value."""
 
     types: tuple[str, ...]
@@ -76,10 +76,10 @@ class Signature(NamedTuple):
 
 
 @dataclass
-class Model:
+class MlnModel:
     constants: dict[str, set[Constant]] = field(default_factory=dict)
     """For each type, the constants that the file declares or that its formulas name."""
-    signatures: dict[str, Signature] = field(default_factory=dict)
+    signatures: dict[str, PredicateSignature] = field(default_factory=dict)
     statements: list[Statement] = field(default_factory=list)
 
     def text(self) -> str:
@@ -127,7 +127,7 @@ def instance(formula: Formula, values: Mapping[Var, Term]) -> Formula:
 
 
 def parts_of(formula: Formula, operator: str) -> tuple[Formula, ...]:
-    """What an operator joins in a formula. A formula with another operator is its own one part."""
+    """The operands of a formula if it has this operator, or else just the formula."""
     if isinstance(formula, Compound) and formula.operator == operator:
         return formula.parts
     return (formula,)
@@ -161,7 +161,7 @@ def normal_form(formula: Formula, positive: bool = True) -> Formula:
 
 
 def simplified(formula: Formula) -> Formula:
-    """A normal form in which the literals of a conjunction have settled what they can."""
+    """Unit propagation on a normal form: `A ^ (!A v B)` becomes `A ^ B`."""
     parts = parts_of(formula, AND)
     literals = [part for part in parts if isinstance(part, Struct) or part.operator == NOT]
     known = dict.fromkeys(literals, TRUE)
@@ -180,7 +180,7 @@ def simplified(formula: Formula) -> Formula:
 
 
 def formula_text(formula: Formula, binding: int = -1) -> str:
-    """The text of a formula, in brackets unless it binds more than that place of CONNECTIVES."""
+    """The text of a formula, in brackets unless it binds tighter than `CONNECTIVES[binding]`."""
     if isinstance(formula, Struct):
         text = _term_text(formula)
         return f"({text})" if formula.name in COMPARISONS and binding >= 0 else text

@@ -5,7 +5,7 @@ from pathlib import Path
 from relift.errors import Location, ReliftError, located
 from relift.files import read_text
 from relift.formats.alchemy.formula_reader import FormulaReader, read_constant
-from relift.formats.alchemy.formulas import EXISTS, FORALL, Model, Signature, Statement
+from relift.formats.alchemy.formulas import EXISTS, FORALL, MlnModel, PredicateSignature, Statement
 from relift.formats.alchemy.templates import check_count
 from relift.formats.alchemy.tokens import Tokens, is_variable
 from relift.logic.relations import MAX_ARITY
@@ -16,7 +16,7 @@ MAX_WEIGHT = 1e12
 MAX_FILES = 100
 
 
-def read_model(path: Path | str) -> Model:
+def read_model(path: Path | str) -> MlnModel:
     reader = _ModelReader()
     reader.include(Path(path))
     if not reader.model.signatures:
@@ -26,7 +26,7 @@ def read_model(path: Path | str) -> Model:
 
 class _ModelReader:
     def __init__(self) -> None:
-        self.model = Model()
+        self.model = MlnModel()
         self._files: set[Path] = set()
         self._in_ranges = 0
 
@@ -104,7 +104,9 @@ class _ModelReader:
         types += [result] if result else []
         if len(types) > MAX_ARITY:
             raise ReliftError(f"{name} has more arguments than the limit of {MAX_ARITY}")
-        self.model.signatures[name] = Signature(tuple(types), tuple(exclusive), bool(result), where)
+        self.model.signatures[name] = PredicateSignature(
+            tuple(types), tuple(exclusive), bool(result), where
+        )
         for kind in types:
             self.model.constants.setdefault(kind, set())
 

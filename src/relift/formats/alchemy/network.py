@@ -15,8 +15,8 @@ from relift.formats.alchemy.formulas import (
     FALSE,
     Constant,
     Formula,
-    Model,
-    Signature,
+    MlnModel,
+    PredicateSignature,
     atoms,
     formula_text,
     free_variables,
@@ -25,7 +25,7 @@ from relift.formats.alchemy.formulas import (
     rewritten,
     simplified,
 )
-from relift.formats.alchemy.templates import Family, expanded, families
+from relift.formats.alchemy.templates import FormulaFamily, expanded, families
 from relift.logic.symbols import encode_all
 from relift.logic.terms import Struct, Term, Var, variables
 
@@ -44,7 +44,11 @@ class QueryPredicate:
     """
 
     def __init__(
-        self, name: str, signature: Signature, domains: Mapping[str, list[Constant]], start: int
+        self,
+        name: str,
+        signature: PredicateSignature,
+        domains: Mapping[str, list[Constant]],
+        start: int,
     ) -> None:
         self.name, self.signature, self.start = name, signature, start
         self.domains = [domains[kind] for kind in signature.types]
@@ -82,9 +86,12 @@ class QueryPredicate:
 
 
 class Network:
-    """Each of its arrays has a row for each alternative of each block of query atoms."""
+    """A ground network. A block is a set of query atoms of which exactly one is true.
 
-    def __init__(self, model: Model, database: Database, query: Sequence[str]) -> None:
+    Each array has a row for each alternative of each block.
+    """
+
+    def __init__(self, model: MlnModel, database: Database, query: Sequence[str]) -> None:
         self.model = model
         domains = domains_of(model, database)
         self.statements = expanded(model.statements, domains)
@@ -112,7 +119,7 @@ class Network:
             marks[predicate.rows_of([a for a, t in database[name].items() if t is truth])] = True
         return marks
 
-    def _count(self, named: Mapping[str, Family]) -> "csr_array":
+    def _count(self, named: Mapping[str, FormulaFamily]) -> "csr_array":
         from scipy.sparse import csr_array
 
         width, size = len(self.statements), 0
@@ -134,9 +141,12 @@ class Network:
         places = np.divmod(np.concatenate(cells), width)
         return csr_array((np.concatenate(changes), places), shape=(len(self.blocks), width))
 
-    def _effects(self, name: str, family: Family) -> Iterator[tuple[Ints, Ints, int]]:
-        """A row and a formula for each grounding that the row satisfies (1) or violates (-1),
-        unlike its rivals. For hard formulas, these are all the rows that violate them."""
+    def _effects(self, name: str, family: FormulaFamily) -> Iterator[tuple[Ints, Ints, int]]:
+        """Rows, formulas and a sign, with an entry for each grounding that a row changes.
+
+        The sign is 1 if making the row true satisfies the grounding, and -1 if it violates it.
+        For a hard formula, the entries are all the rows that violate it.
+        """
         statement, shape = family.first, family.shape
         asked = [atom for atom in atoms(shape) if atom.name in self.predicates]
         if not asked:
@@ -181,11 +191,13 @@ class Network:
 
 
 def _agrees(atom: Struct, target: Sequence[Term], places: Sequence[int]) -> Formula:
-    """That an atom has the target's arguments in some places."""
+    """A formula that says that an atom's arguments equal the target's in some places."""
     return joined(AND, [Struct("=", (target[i], atom.args[i])) for i in places])
 
 
-def _check_independence(family: Family, asked: list[Struct], exclusive: Sequence[int]) -> None:
+def _check_independence(
+    family: FormulaFamily, asked: list[Struct], exclusive: Sequence[int]
+) -> None:
     """Refuse a formula unless each of its groundings touches only one block."""
     keys = {
         Struct(name, tuple(arg for place, arg in enumerate(args) if place not in exclusive))

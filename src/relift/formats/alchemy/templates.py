@@ -1,4 +1,4 @@
-"""From a formula with `+` or `*` to the several that it stands for, and back to their shapes."""
+"""Expands formulas with `+` or `*`, and groups formulas that differ only in their constants."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import product
@@ -23,12 +23,12 @@ from relift.logic.terms import Struct, Term, Var
 MAX_FORMULAS = 100_000
 
 
-class Family(NamedTuple):
+class FormulaFamily(NamedTuple):
     """Formulas that differ only in their constants, and so can be ground together."""
 
     first: Statement
     shape: Formula
-    """With `parameters` in place of the constants."""
+    """The common formula, with `parameters` in place of the constants."""
     parameters: tuple[Var, ...]
     members: list[tuple[Constant, ...]]
     """Each formula's place in the model, and then its constants."""
@@ -59,18 +59,18 @@ def expanded(
     return result
 
 
-def families(statements: Iterable[Statement]) -> list[Family]:
-    found: dict[tuple[Formula, bool], Family] = {}
+def families(statements: Iterable[Statement]) -> list[FormulaFamily]:
+    found: dict[tuple[Formula, bool], FormulaFamily] = {}
     for place, statement in enumerate(statements):
         parameters: dict[Constant, Var] = {}
         shape = _shape(statement.formula, parameters)
-        new = Family(statement, shape, tuple(parameters.values()), [])
+        new = FormulaFamily(statement, shape, tuple(parameters.values()), [])
         found.setdefault((shape, statement.hard), new).members.append((place, *parameters))
     return list(found.values())
 
 
 def _shape(formula: Formula, parameters: dict[Constant, Var]) -> Formula:
-    """The formula with a parameter for each constant of its atoms, as far as a table has room."""
+    """The formula with a parameter for each constant, up to the limit on a table's columns."""
 
     def opened(arg: Term) -> Term:
         if isinstance(arg, str | int) and (arg in parameters or len(parameters) < MAX_ARITY - 1):

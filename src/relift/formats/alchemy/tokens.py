@@ -1,4 +1,4 @@
-"""The words of Alchemy's files, and a cursor over those of a model."""
+"""The tokeniser for Alchemy's files."""
 
 import re
 from collections import deque

@@ -6,9 +6,9 @@ import numpy as np
 
 from relift.arrays import Bools
 from relift.errors import ReliftError
-from relift.formats.aleph.reading import Problem
+from relift.formats.aleph.reading import AlephProblem
 from relift.formats.aleph.settings import search_settings
-from relift.formats.procedures import Procedure, Reach
+from relift.formats.procedures import CallScope, Procedure
 from relift.formats.program import CompiledProgram
 from relift.induction.clauses.language import MAX_RECALL, Language
 from relift.induction.clauses.rulesets import FoundRule
@@ -46,10 +46,14 @@ class ProgramLanguage(Language):
 
 
 class TheoryLearner:
-    """Learns from any part of some examples. Every part shares what is proved about them."""
+    """Learns rules from any subset of the examples, such as a fold. Subsets share their proofs."""
 
     def __init__(
-        self, problem: Problem, atoms: Sequence[Term], labels: Bools, settings: Mapping[str, Term]
+        self,
+        problem: AlephProblem,
+        atoms: Sequence[Term],
+        labels: Bools,
+        settings: Mapping[str, Term],
     ) -> None:
         if not labels.any():
             raise ReliftError("there is no positive example to learn from", problem.where)
@@ -62,9 +66,9 @@ class TheoryLearner:
         rows = [self.head.places_of(atom) for atom in atoms]
         types = [place.type for place in self.head.mode.places]
         program = CompiledProgram(
-            problem.interpreter, procedures, Reach(types, rows, chosen.literals)
+            problem.interpreter, procedures, CallScope(types, rows, chosen.literals)
         )
-        for key in program.blurred():
+        for key in program.with_equal_numbers():
             cause = f"{key_text(key)} has numbers, such as 1 and 1.0, that count as one value here"
             problem.note(cause, problem.interpreter.predicates[key].clauses[0].where)
         self.search = ClauseSearch(ProgramLanguage(program, self.head, rows), chosen)
@@ -97,7 +101,7 @@ class TheoryLearner:
         )
 
 
-def coverage(problem: Problem, clauses: Sequence[Clause], atoms: Sequence[Term]) -> Bools:
+def coverage(problem: AlephProblem, clauses: Sequence[Clause], atoms: Sequence[Term]) -> Bools:
     """Whether each clause (columns) proves each atom (rows)."""
     if not clauses or not atoms:
         return np.zeros((len(atoms), len(clauses)), np.bool_)
@@ -110,7 +114,7 @@ def coverage(problem: Problem, clauses: Sequence[Clause], atoms: Sequence[Term])
         pairs = zip(head.parameters, head.places_of(clause.head), strict=True)
         goal = conjunction(["true", *(make("=", *pair) for pair in pairs), *clause.body])
         procedures.append(Procedure(mode, head.parameters, goal))
-    program = CompiledProgram(problem.interpreter, procedures, Reach(types, rows, 1))
+    program = CompiledProgram(problem.interpreter, procedures, CallScope(types, rows, 1))
     bound = [True] * len(types)
     bodies = [[program.goal(index, head.parameters, bound)] for index in range(len(clauses))]
     return Pack(program.background, bodies, head.parameters).table(program.states, program.examples)

@@ -60,7 +60,7 @@ class Setting(NamedTuple):
 
 
 @dataclass(eq=False)
-class Problem:
+class AlephProblem:
     """What a `.b` file and the files that it consults declare."""
 
     where: Location
@@ -74,10 +74,10 @@ class Problem:
     settings: dict[str, Setting] = field(default_factory=dict)
     operators: Operators = field(default_factory=Operators)
     notes: dict[str, None] = field(default_factory=dict)
-    """What the files ask for that is not done."""
+    """A warning for each feature of the files that is not supported."""
     interpreter: Interpreter = field(init=False)
     _examples: list[Clause] = field(default_factory=list, init=False)
-    """Those that have been read, so that a message can name the line of one."""
+    """The examples read so far, kept so that an error can name the line of one."""
 
     def note(self, cause: str, where: Location | None) -> None:
         if (text := str(ReliftError(cause, where))) not in self.notes:
@@ -86,7 +86,7 @@ class Problem:
 
     @contextmanager
     def at_work(self) -> Iterator[None]:
-        """Where the problem's terms are handled in bulk. Errors with no place name its file."""
+        """Around long work: pauses garbage collection, and gives errors the problem's file."""
         with located(self.where), collection_paused():
             try:
                 yield
@@ -174,15 +174,15 @@ def read_atoms(texts: Iterable[str]) -> list[Term]:
 
 
 def with_suffix(stem: Path | str, suffix: str) -> Path:
-    """One of a stem's files. Any of the three may stand for the stem."""
+    """The file of a problem with this suffix. The stem may be `family` or `family.b`."""
     name = str(stem)
     return Path((name[:-2] if name.endswith((".b", ".f", ".n")) else name) + suffix)
 
 
 @collection_paused()
-def read_problem(stem: Path | str) -> Problem:
+def read_problem(stem: Path | str) -> AlephProblem:
     path = Path(stem) if str(stem).endswith(".pl") else with_suffix(stem, ".b")
-    problem = Problem(Location(str(path)))
+    problem = AlephProblem(Location(str(path)))
     Consulter(problem).consult(path, 0)
     problem.interpreter = Interpreter(problem.clauses, problem.dynamic)
     for key, predicate in problem.interpreter.predicates.items():
@@ -199,7 +199,7 @@ def read_problem(stem: Path | str) -> Problem:
 class Consulter:
     """Reads files into a problem, each at most once."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: AlephProblem) -> None:
         self.problem = problem
         self.consulted: set[Path] = set()
         self._section = problem.clauses
@@ -224,7 +224,7 @@ class Consulter:
                         self.consult(_find(path.parent, name), depth + 1)
 
     def declare(self, goal: Term, where: Location | None) -> list[Term]:
-        """Take in a directive, and give the files that it consults. Nothing is run."""
+        """Record a directive, and give the files that it consults. Nothing is run."""
         problem = self.problem
         match goal:
             case Struct("modeh" | "modeb" | "mode" as kind, (recall, declared)):

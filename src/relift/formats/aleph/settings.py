@@ -1,4 +1,4 @@
-"""Aleph's settings, as those of the clause search."""
+"""Converts Aleph's `set/2` settings to `SearchSettings`."""
 
 from collections.abc import Mapping
 from typing import Any, get_args
@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from relift.errors import ReliftError, did_you_mean
-from relift.formats.aleph.reading import Problem, Setting
+from relift.formats.aleph.reading import AlephProblem, Setting
 from relift.induction.clauses.scores import Formula, ScoreName
 from relift.induction.clauses.search import MAX_NODES, SearchSettings
 from relift.logic.terms import Clause, Struct, Term, Var, split_list
@@ -44,15 +44,16 @@ _COSMETIC = (
     *("threads", "optimise_clauses", "store_bottom"),
 )
 """These change what Aleph prints or how fast it is, and not what it learns."""
-_AS_HERE: dict[str, Term] = {
+_FIXED_VALUES: dict[str, Term] = {
     "construct_bottom": "saturation",
     **dict.fromkeys(("newvars", "language", "openlist", "searchtime", "prooftime"), "inf"),
     **dict.fromkeys(("refine", "splitvars", "explore", "interactive", "abduce"), "false"),
     **dict.fromkeys(("check_useless", "check_redundant", "permute_bottom"), "false"),
 }
+"""Settings that are supported with this one value only."""
 
 
-def search_settings(problem: Problem, overrides: Mapping[str, Term]) -> SearchSettings:
+def search_settings(problem: AlephProblem, overrides: Mapping[str, Term]) -> SearchSettings:
     """The file's settings with some replaced. Any that is not supported is noted."""
     for name in overrides:
         if name not in _FIELDS:
@@ -69,7 +70,7 @@ def search_settings(problem: Problem, overrides: Mapping[str, Term]) -> SearchSe
         if name == "tree_type":
             problem.note(f"{text} is for a tree, which `relift tree` learns", where)
         elif name not in _FIELDS:
-            if name not in _COSMETIC and _AS_HERE.get(name) != value:
+            if name not in _COSMETIC and _FIXED_VALUES.get(name) != value:
                 problem.note(f"{text} is not supported, and has no effect", where)
         elif name in _CHOICES and converted is None:
             known = ", ".join(map(str, _CHOICES[name]))
@@ -99,7 +100,7 @@ def _converted(name: str, value: Term) -> Any:
     return MAX_NODES if (name, value) == ("nodes", "inf") else value
 
 
-def _cost_formula(problem: Problem) -> Formula | None:
+def _cost_formula(problem: AlephProblem) -> Formula | None:
     """The score of `cost(_, [P, N, L], C) :- C is ...`, if that is a ratio of two sums."""
     cost = problem.interpreter.predicates.get(("cost", 3))
     match cost.clauses if cost else None:
@@ -120,7 +121,7 @@ _ONE = np.array([0.0, 0, 0, 1])
 
 
 def _ratio(term: Term, sums: Mapping[Term, Any]) -> tuple[Any, Any]:
-    """The factors of P, N, L and 1, above the line and below it."""
+    """The coefficients of P, N, L and 1 in the numerator, and in the denominator."""
     match term:
         case int() | float():
             return term * _ONE, _ONE

@@ -9,7 +9,7 @@ import numpy as np
 from relift.arrays import Bools, Floats, Ints
 from relift.errors import Location, ReliftError
 from relift.formats.aleph.learner import TheoryLearner, coverage
-from relift.formats.aleph.reading import Problem, atoms_of
+from relift.formats.aleph.reading import AlephProblem, atoms_of
 from relift.induction.clauses.rulesets import gleaner_votes
 from relift.logic.terms import Term
 from relift.logic.writer import term_text
@@ -53,7 +53,7 @@ def stratified_folds(labels: Bools | Floats, count: int, seed: int) -> Ints:
     return np.argsort(shuffled[np.argsort(labels[shuffled], kind="stable")]) % count
 
 
-def read_folds(problem: Problem, folder: Path, atoms: Sequence[Term]) -> Ints:
+def read_folds(problem: AlephProblem, folder: Path, atoms: Sequence[Term]) -> Ints:
     """The fold of each example. The files of a folder that share a stem list one fold."""
     paths = sorted(path for path in folder.glob("[!.]*") if path.suffix in (".f", ".n", ".pl"))
     stems = list(dict.fromkeys(path.stem for path in paths))

@@ -8,7 +8,7 @@ import numpy as np
 from relift.arrays import Floats
 from relift.induction.clauses.coverage import INDEXED_OUTPUTS, SIGN, Bottom, Prover
 from relift.induction.clauses.language import Language
-from relift.induction.clauses.saturation import Literal, Saturation
+from relift.induction.clauses.saturation import BottomLiteral, Saturation
 from relift.induction.thresholds import MAX_THRESHOLDS, round_thresholds
 from relift.logic.machine import OP, YIELD, Program
 from relift.logic.modes import INPUT, OUTPUT, Mode
@@ -24,7 +24,7 @@ SAMPLE = 1000
 
 class Seeded(NamedTuple):
     bottom: Bottom
-    literals: list[Literal]
+    literals: list[BottomLiteral]
     """The literal behind each row. A function has a row for each direction."""
     saturation: Saturation
 
@@ -134,7 +134,7 @@ class Bottoms:
         )
         return Seeded(bottom, literals, saturation)
 
-    def _shapes_of(self, literal: Literal, saturation: Saturation) -> list[_Shape]:
+    def _shapes_of(self, literal: BottomLiteral, saturation: Saturation) -> list[_Shape]:
         pairs = zip(literal.variables, literal.answer, strict=False)
         key = literal.mode, tuple([term if variable < 0 else 0 for variable, term in pairs])
         if key not in self._shapes:
@@ -153,7 +153,7 @@ class Bottoms:
             self._shapes[key] = shapes
         return self._shapes[key]
 
-    def _values(self, function: Literal, saturation: Saturation) -> Floats:
+    def _values(self, function: BottomLiteral, saturation: Saturation) -> Floats:
         """A function's values over the examples, after the literals that bind its inputs."""
         language, chain = self._language, [function]
         for literal in chain:
@@ -186,11 +186,11 @@ def variants(mode: Mode, inputs: Sequence[Term]) -> Iterator[tuple[list[Term], l
         yield [inputs[i] if known else Var(f"Out{i}") for i, known in enumerate(bound)], bound
 
 
-def _in_role(language: Language, literal: Literal, role: str) -> list[int]:
+def _in_role(language: Language, literal: BottomLiteral, role: str) -> list[int]:
     pairs = zip(literal.variables, language.modes[literal.mode].places, strict=True)
     return [variable for variable, place in pairs if place.role == role]
 
 
-def _arguments(literal: Literal, names: dict[int, Var]) -> list[Term]:
+def _arguments(literal: BottomLiteral, names: dict[int, Var]) -> list[Term]:
     pairs = zip(literal.variables, literal.answer, strict=False)
     return [names[variable] if variable >= 0 else term for variable, term in pairs]

@@ -42,7 +42,7 @@ from relift.induction.clauses.frontier import (
 from relift.jit import inner_kernel, lean_kernel
 
 
-class Sample(NamedTuple):
+class TrainingSet(NamedTuple):
     """The examples that one search counts."""
 
     sides: Bits
@@ -64,7 +64,7 @@ def refine(
     cache: Cache,
     prover: Prover,
     bottom: Bottom,
-    sample: Sample,
+    sample: TrainingSet,
     aim: Aim,
     tree: SearchTree,
     scratch: Scratch,
@@ -167,7 +167,7 @@ def _count(
     cache: Cache,
     prover: Prover,
     bottom: Bottom,
-    sample: Sample,
+    sample: TrainingSet,
     aim: Aim,
     tree: SearchTree,
     scratch: Scratch,
@@ -211,7 +211,7 @@ def _count(
 def _judge(
     cache: Cache,
     bottom: Bottom,
-    sample: Sample,
+    sample: TrainingSet,
     aim: Aim,
     tree: SearchTree,
     scratch: Scratch,

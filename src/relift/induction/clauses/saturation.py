@@ -11,7 +11,7 @@ MAX_BOTTOM = 20_000
 """The most literals in a bottom clause, and the most calls of one mode at one depth."""
 
 
-class Literal(NamedTuple):
+class BottomLiteral(NamedTuple):
     mode: int
     variables: tuple[int, ...]
     """The number of the variable in each place, or -1."""
@@ -25,7 +25,7 @@ class Saturation:
     def __init__(self, language: Language, seed: int, depth: int) -> None:
         self.terms: list[Term] = list(language.example(seed))
         self.types = [place.type for place in language.head.values()]
-        self.literals: list[Literal] = []
+        self.literals: list[BottomLiteral] = []
         self._language = language
         self._state = int(language.examples.states[seed])
         self._holders: dict[Term, list[int]] = {}
@@ -75,7 +75,7 @@ class Saturation:
             identity.append(variable if variable >= 0 else (term,))
         if (key := (mode.name, tuple(identity))) not in self._known:
             self._known.add(key)
-            self.literals.append(Literal(index, tuple(variables), answer))
+            self.literals.append(BottomLiteral(index, tuple(variables), answer))
 
     def _variable(self, term: Term, type_name: str) -> int:
         """The variable that stands for a term. One with a wider type takes the narrower."""

@@ -23,7 +23,7 @@ from relift.induction.clauses.frontier import (
     score,
 )
 from relift.induction.clauses.language import Language
-from relift.induction.clauses.refinement import Sample, Scratch, refine
+from relift.induction.clauses.refinement import Scratch, TrainingSet, refine
 from relift.induction.clauses.rulesets import FoundRule
 from relift.induction.clauses.scores import Formula, ScoreName, formula
 from relift.induction.thresholds import MAX_THRESHOLDS
@@ -182,7 +182,7 @@ class ClauseSearch:
             self._cache,
             self.bottoms.prover(seeded),
             seeded.bottom,
-            Sample(sides, weights if is_weighted else np.empty(0)),
+            TrainingSet(sides, weights if is_weighted else np.empty(0)),
             aim,
             tree,
             scratch,

@@ -20,7 +20,7 @@ MAX_WILDCARDS = 16
 """An argument is indexed unless more clauses than this have a variable there."""
 
 
-class Index:
+class ClauseIndex:
     """Some clauses. It splits them by an argument when a call first has that one bound."""
 
     __slots__ = ("_splits", "clauses")
@@ -37,13 +37,13 @@ class Index:
                 index = index._narrowed(place, arg.name if type(arg) is Struct else arg)
         return index.clauses
 
-    def _narrowed(self, place: int, label: Any) -> "Index":
+    def _narrowed(self, place: int, label: Any) -> "ClauseIndex":
         if place not in self._splits:
             self._splits[place] = self._split(place)
         groups = self._splits[place]
         label = label if label in groups else None
         if type(groups[label]) is list:
-            groups[label] = Index(groups[label])
+            groups[label] = ClauseIndex(groups[label])
         return groups[label]
 
     def _split(self, place: int) -> dict[Any, Any]:
@@ -82,7 +82,7 @@ class Table:
         return [term for column in columns for term in column if type(term) is kind]
 
 
-class Predicate(Index):
+class Predicate(ClauseIndex):
     def __init__(self, clauses: list[Clause], arity: int) -> None:
         super().__init__(clauses)
         self._arity = arity
