@@ -62,6 +62,11 @@ def test_a_variable_that_may_stand_alone_is_not_named(kind, text, caplog):
     assert caplog.messages == []
 
 
+def test_a_capital_letter_in_a_fact_is_named(caplog):
+    parse("options", ":- table far(A, min).\nurgent(M1).\noption(top).\ntrue -> wait.")
+    assert [message[:30] for message in caplog.messages] == ["k.pl:3: singleton variable M1;"]
+
+
 def test_stored_knowledge_draws_no_warning(caplog):
     files = list((Path(__file__).parents[1] / "stored").glob("**/knowledge/*.pl"))
     assert len(list(map(load_knowledge, files))) > 7

@@ -17,7 +17,7 @@ from relift.knowledge.base import Knowledge
 from relift.knowledge.syntax import warn_of_singletons
 from relift.knowledge.unknown_names import warn_of_unknown_names_in_options
 from relift.logic.states import States
-from relift.logic.terms import Clause, key_of, variables
+from relift.logic.terms import Clause, directive, key_of, variables
 from relift.logic.writer import clause_text, comment, term_text
 
 _GUIDE = """\
@@ -96,7 +96,7 @@ def with_top_level(task: Task, option_set: OptionSet) -> tuple[OptionSet, int]:
 
 def _warn_of_singletons(option_set: OptionSet) -> None:
     """The initiations of learned skills have singletons, so only lookalikes are named there."""
-    for clause in (clause for clause in option_set.background if clause.body):
+    for clause in (clause for clause in option_set.background if not directive(clause)):
         warn_of_singletons(clause)
     for option in option_set.options:
         for body, _, where in option.initiations:

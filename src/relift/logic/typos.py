@@ -19,6 +19,7 @@ from relift.logic.terms import (
     Term,
     Var,
     arguments,
+    directive,
     key_of,
     subterms,
     variables,
@@ -97,7 +98,7 @@ def check_background(
     rules: Iterable[Clause], vocabulary: Vocabulary | None = None, objects: Collection[Term] = ()
 ) -> None:
     """Warn of singletons in a user's background and, given a vocabulary, of unknown constants."""
-    for rule in (rule for rule in rules if rule.body):
+    for rule in (rule for rule in rules if not directive(rule)):
         for message in singletons(rule):
             _warn_once(message)
         with located(rule.where):
