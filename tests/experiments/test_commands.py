@@ -129,7 +129,7 @@ def test_overwriting_clears_the_earlier_training_and_nothing_else(command, lever
     assert {path.name for path in Path("big/knowledge").iterdir()} == {"guidance.pl", "mine.pl"}
     Path("big/knowledge/mine.pl").unlink()
     command(train)
-    assert {path.name for path in Path("big").iterdir()} == {"agent", "curves.csv", "run.json"}
+    assert {path.name for path in Path("big").glob("[!.]*")} == {"agent", "curves.csv", "run.json"}
 
 
 def test_overwriting_spares_what_no_training_wrote(here):

@@ -9,8 +9,10 @@ from pathlib import Path
 import pytest
 
 import relift
+from relift.errors import ReliftError
+from relift.experiments import store
 from relift.experiments.fingerprint import changed, fingerprint
-from tests.experiments.small import LEVERS
+from tests.experiments.small import LEVERS, SMALL, finished_runs, write_toml
 from tests.pddl.worlds import PLATES
 
 PLAY = "what random play sees and scores"
@@ -219,3 +221,36 @@ def test_a_slow_environment_is_not_played_for_long(taken, monkeypatch):
 
 def test_a_built_in_task_is_known_by_its_name():
     assert fingerprint(relift.load_task("breakaway:2v1")) == {}
+
+
+OWN = SMALL | {"source": "levers:task:2", "target": "levers:task:3", "methods": ["scratch"]}
+
+
+def test_run_refuses_to_resume_after_an_edit_until_it_is_undone(taken, command):
+    write_toml("e.toml", OWN | {"via": [PDDL]})
+    assert command("run e.toml --out out --jobs 1 --runs 1").returncode == 0
+    before = store.read_files(Path("out"))
+    for name, old, new in [("levers.py", "(1)", "(17)"), ("problems/two.pddl", "n a", "n b")]:
+        edit(name, old, new)
+        refused = command("run e.toml --out out --jobs 1")
+        assert refused.returncode == 2
+        assert f"task has changed since this folder was run: {name}." in refused.stderr
+        assert store.read_files(Path("out")) == before
+        edit(name, new, old)
+    assert command("run e.toml --out out --jobs 1").returncode == 0
+
+
+def test_a_job_is_not_kept_if_its_task_was_edited_meanwhile(taken, monkeypatch):
+    taken("levers:task")
+    levers = sys.modules["levers"].Levers
+    step = levers.step
+
+    def editing_step(self, action):
+        if len(finished_runs("out")) == 2:
+            Path("levers.py").write_text(LEVERS + "COST = 2")
+        return step(self, action)
+
+    monkeypatch.setattr(levers, "step", editing_step)
+    with pytest.raises(ReliftError, match=r"levers\.py changed while the experiment was running"):
+        relift.run(OWN, "out", jobs=1)
+    assert len(finished_runs("out")) == 2

@@ -19,12 +19,13 @@ def naive(curve, scratch, random_level):
     level = np.mean(theirs[-sixth:])
     blocks = [third[start : start + 50] for start in range(0, len(third), 50)]
     goal = random_level + 0.8 * (level - random_level)
-    crossings = (n for n in curve.episodes if n >= 50 and np.mean(ours[:n][-250:]) >= goal)
+    first, window = (50, 250) if len(ours) >= 250 else (sixth, sixth)
+    crossings = (n for n in curve.episodes if n >= first and np.mean(ours[:n][-window:]) >= goal)
     return (
         np.mean(ours[-sixth:]),
         np.mean(ours[:100]) - np.mean(theirs[:100]),
         sum(max(0, sum(level - score for score in block)) for block in blocks),
-        next(crossings, np.inf),
+        next(crossings, len(ours) if np.mean(ours[-sixth:]) >= goal else np.inf),
     )
 
 
@@ -42,6 +43,13 @@ def measured(curve, scratch, random_level):
 def test_measures_follow_their_definitions(episodes, every, pace):
     curve, scratch = rising(0, episodes, every, pace), rising(1, episodes, every)
     assert measured(curve, scratch, 0.1) == pytest.approx(naive(curve, scratch, 0.1))
+
+
+@pytest.mark.parametrize(("episodes", "expected"), [(6, 4), (24, 16), (120, 76), (300, 300)])
+def test_a_short_run_reaches_its_own_threshold(episodes, expected):
+    curve = Curve(np.arange(1, episodes + 1), np.repeat([0.0, 1], episodes // 2))
+    assert measures.time_to_threshold(curve, curve, 0) == expected
+    assert measures.time_to_threshold(curve._replace(scores=curve.scores / 2), curve, 0) == np.inf
 
 
 def test_stacked_curves_are_measured_one_by_one():

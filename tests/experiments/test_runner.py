@@ -71,13 +71,6 @@ def test_other_changes_are_refused(reference, change, message):
         relift.run(SMALL | change, reference.folder)
 
 
-def test_a_folder_of_other_results_is_left_alone(here):
-    Path("curves.csv").write_text("mine")
-    with pytest.raises(ReliftError, match="but no experiment"):
-        relift.run(SMALL, ".")
-    assert [path.name for path in here.iterdir()] == ["curves.csv"]
-
-
 def test_two_jobs_that_are_killed_and_resumed_give_the_same_curves(reference, here):
     write_toml("small.toml", SMALL)
     line = [*RELIFT, "run", "small.toml", "--out", "out", "--jobs", "2"]

@@ -4,13 +4,13 @@ from scipy import stats
 
 from relift.experiments import measures
 from relift.experiments.measures import Curve
-from relift.experiments.statistics import Sample, improvement, resample_weights
+from relift.experiments.statistics import Bootstrap, improvement, resample_weights
 
 EPISODES = np.arange(1, 7)
 
 
 def sample(levels, sources, name="method"):
-    return Sample(name, Curve(EPISODES, np.outer(levels, np.ones(6))), np.array(sources))
+    return Bootstrap(name, Curve(EPISODES, np.outer(levels, np.ones(6))), np.array(sources))
 
 
 def test_independent_runs_get_the_plain_bootstrap_interval():

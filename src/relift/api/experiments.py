@@ -37,11 +37,10 @@ def run(
         check_range("jobs", jobs, 1)
     if isinstance(methods, str):
         methods = methods.replace(",", " ").split()
-    written = find_experiment(experiment)
+    given = find_experiment(experiment)
     names = None if methods is None else list(methods)
-    written.override(methods=names, runs=runs, sources=sources, episodes=episodes, seed=seed)
-    run_experiment(written, as_path(out), jobs, cluster, server)
-    return report(out)
+    given.override(methods=names, runs=runs, sources=sources, episodes=episodes, seed=seed)
+    return run_experiment(given, as_path(out), jobs, cluster, server)
 
 
 def report(folder: str | Path) -> Comparison:

@@ -1,4 +1,4 @@
-"""What a piece of work is done with: its settings, its random numbers and its threads."""
+"""The settings, random numbers and thread limit that make a piece of work repeatable."""
 
 from typing import Any
 

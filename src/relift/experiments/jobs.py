@@ -16,6 +16,7 @@ from relift.core.policy import random_policy
 from relift.core.task import Task
 from relift.errors import Location, ReliftError, located, users_faults
 from relift.experiments.context import RecordedSettings, one_thread, random_stream
+from relift.experiments.fingerprint import changed, file_fingerprint
 from relift.experiments.records import Distilled, Files, RandomPlay
 from relift.experiments.specification import Sections
 from relift.experiments.store import RANDOM_PLAY, RULES, RUN, write_files
@@ -39,6 +40,8 @@ class JobContext:
     sections: Sections
     seed: int
     server: str | None
+    fingerprints: dict[str, dict[str, str]]
+    """By each task's name, as they were when the command began."""
     version: str = VERSION
 
 
@@ -56,7 +59,17 @@ class Job(ABC):
             cause = f"a worker has Relift {VERSION}; install {self.setup.version} on it"
             raise ReliftError(cause)
         with one_thread(), located(Location(f"{self.setup.out}/{self.folder}")), users_faults():
-            return self.work(open_task(self.task, self.setup.server), given)
+            task = open_task(self.task, self.setup.server)
+            self._refuse_edits(task)
+            files = self.work(task, given)
+            self._refuse_edits(task)
+            return files
+
+    def _refuse_edits(self, task: Task) -> None:
+        if parts := changed(self.setup.fingerprints[task_name(self.task)], file_fingerprint(task)):
+            cause = f"{', '.join(parts)} changed while the experiment was running"
+            advice = "undo that to go on, or choose another folder with --out"
+            raise ReliftError(f"{cause}; {advice}", Location(self.setup.out))
 
     @abstractmethod
     def work(self, task: Task, given: Files) -> Files: ...
@@ -79,6 +92,8 @@ class Job(ABC):
 
 @dataclass(frozen=True)
 class Train(Job):
+    """Trains one agent, from the knowledge of the job before if there is one."""
+
     method: str
     episodes: int
     source: int
@@ -100,6 +115,8 @@ class Train(Job):
 
 @dataclass(frozen=True)
 class Distil(Job):
+    """Draws knowledge from the agent of the job before."""
+
     method: str
     stream: str
 
@@ -116,6 +133,8 @@ class Distil(Job):
 
 @dataclass(frozen=True)
 class Give(Job):
+    """Fetches the knowledge that comes with a task, for a method that needs no source."""
+
     method: str
 
     def work(self, task: Task, given: Files) -> Files:
@@ -131,8 +150,13 @@ class PlayRandomly(Job):
 
     def work(self, task: Task, given: Files) -> Files:
         rng = random_stream(self.setup.seed, self.folder)
-        level = greedy_scores(task, random_policy(task), RANDOM_EPISODES, rng).mean()
-        return {Path(RANDOM_PLAY).name: RandomPlay(level=level).encode()}
+        scores = greedy_scores(task, random_policy(task), RANDOM_EPISODES, rng)
+        played = RandomPlay(level=scores.mean(), standard_error=scores.std() / len(scores) ** 0.5)
+        return {Path(RANDOM_PLAY).name: played.encode()}
+
+
+def task_name(task: str | Task) -> str:
+    return task.name if isinstance(task, Task) else task
 
 
 def distiller(name: str) -> At:

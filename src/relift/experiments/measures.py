@@ -20,7 +20,7 @@ POINTS_AT_ONCE = 1000
 
 
 class Measurable(Protocol):
-    """One curve or several, as far as the measures need to know them."""
+    """What a measure needs of a curve, or of several curves at once."""
 
     @property
     def episodes(self) -> Ints: ...
@@ -83,7 +83,13 @@ def charged_area(curve: Measurable, cost: int, level: float) -> Floats:
 def final_level(curve: Measurable) -> Floats:
     """The mean score over the last sixth of the episodes."""
     last = curve.episodes[-1]
-    return _mean(curve, last - max(last // 6, 1), last)
+    return _mean(curve, last - _sixth(last), last)
+
+
+def final_error(runs: Curve) -> float:
+    """The standard error of the final level of stacked runs, from the spread of its scores."""
+    scores = runs.scores[:, runs.episodes > runs.length - _sixth(runs.length)]
+    return float(scores.std() / np.sqrt(max(scores.size - 1, 1)))
 
 
 def opening_level(curve: Measurable) -> Floats:
@@ -95,11 +101,11 @@ def jump_start(curve: Measurable, scratch: Measurable) -> Floats:
     return opening_level(curve) - opening_level(scratch)
 
 
-def regret(curve: Measurable, scratch: Measurable) -> Floats:
-    """The score lost below scratch's final level in the first third, summed in blocks of 50."""
+def regret(curve: Measurable, reference: Measurable) -> Floats:
+    """The score lost below the reference's final level in the first third, in blocks of 50."""
     third = max(curve.episodes[-1] // 3, 1)
     edges = np.array([*range(0, third, REGRET_BLOCK), third])
-    level = final_level(scratch)[..., None]
+    level = final_level(reference)[..., None]
 
     def lost(edges: Ints) -> Floats:
         return np.maximum(level - curve.means(edges[:-1], edges[1:]), 0) @ np.diff(edges)
@@ -108,21 +114,28 @@ def regret(curve: Measurable, scratch: Measurable) -> Floats:
     return np.sum([lost(edges[first : first + POINTS_AT_ONCE + 1]) for first in firsts], axis=0)
 
 
-def time_to_threshold(curve: Measurable, scratch: Measurable, random_level: float) -> Floats:
-    """The first episode whose trailing mean is 80% of the way from random play to scratch's end.
+def time_to_threshold(curve: Measurable, reference: Measurable, random_level: float) -> Floats:
+    """The first episode whose trailing mean is 80% of the way from random to the reference's end.
 
-    It is infinite for a curve that never gets there.
+    The mean is over 250 episodes, or over a sixth of a shorter run. It lags, so a curve whose final
+    level is high enough gets there by its last episode. For any other the time may be infinite.
     """
-    threshold = random_level + THRESHOLD_SHARE * (final_level(scratch) - random_level)
+    threshold = random_level + THRESHOLD_SHARE * (final_level(reference) - random_level)
+    last = curve.episodes[-1]
+    window = TRAILING_WINDOW if last >= TRAILING_WINDOW else _sixth(last)
     times = np.full(np.shape(threshold), np.inf)
     for start in range(0, len(curve.episodes), POINTS_AT_ONCE):
         stops = curve.episodes[start : start + POINTS_AT_ONCE]
-        trailing = curve.means(np.maximum(stops - TRAILING_WINDOW, 0), stops)
-        reached = (trailing >= threshold[..., None]) & (stops >= FIRST_CROSSING)
+        trailing = curve.means(np.maximum(stops - window, 0), stops)
+        reached = (trailing >= threshold[..., None]) & (stops >= min(FIRST_CROSSING, window))
         times = np.minimum(times, np.where(reached, stops, np.inf).min(axis=-1))
         if np.isfinite(times).all():
             break
-    return times
+    return np.minimum(times, np.where(final_level(curve) >= threshold, last, np.inf))
+
+
+def _sixth(episodes: int) -> int:
+    return max(episodes // 6, 1)
 
 
 def _mean(curve: Measurable, start: int, stop: int) -> Floats:

@@ -1,4 +1,4 @@
-"""Summing up what the agents of many runs said."""
+"""Merging the notes that the agents of many runs wrote."""
 
 import re
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ _FIGURE = re.compile(r"(?<![\w.,])(?<!candidate )(-?\d+(?:,\d{3})*(?:\.\d+)?)(?!
 
 
 def group_notes(notes: Iterable[str]) -> list[tuple[str, int]]:
-    """Notes that differ only in their figures as one, with ranges. The commonest come first."""
+    """Merge notes that differ only in their figures, and count them. The commonest come first."""
     groups: dict[tuple[str, ...], list[list[str]]] = {}
     for note in notes:
         parts = _FIGURE.split(note)

@@ -14,7 +14,9 @@ def run_folder(method: str, run: int) -> str:
     return f"runs/{method}-{run}"
 
 
-class Plan:
+class JobGraph:
+    """All the jobs of an experiment, each with the one whose files it needs."""
+
     def __init__(self, experiment: Experiment, setup: JobContext, manifest: Manifest) -> None:
         self._experiment = experiment
         self._setup = setup
@@ -60,7 +62,7 @@ class Plan:
         return source, made
 
     def _sharer(self, method: str, source: int) -> str:
-        """Methods with one distiller share its work, in the name of any that has done it."""
+        """Methods with the same distiller share one job. This is the method that names it."""
         alike = [name for name in self._transfers if distiller(name) == distiller(method)]
         done = [m for m in alike if Path(self._setup.out, "distilled", f"{m}-{source}").is_dir()]
         return (done or alike)[0]

@@ -43,7 +43,7 @@ _STYLE: dict[Any, Any] = {
 
 
 def colours(comparison: Comparison) -> dict[str, str]:
-    others = [name for name in comparison.methods if name != BASELINE]
+    others = [name for name in comparison.asked if name != BASELINE]
     return {BASELINE: _GREY} | {name: _COLOURS[i % len(_COLOURS)] for i, name in enumerate(others)}
 
 
@@ -73,7 +73,7 @@ def _draw(axes: Axes, comparison: Comparison, shifted: bool) -> None:
     for number, (name, method) in enumerate(comparison.methods.items()):
         window = smoothing(method.curves)
         stops = _stops(method.curves, window)
-        means = method.sample.means(np.maximum(stops - window, 0), stops)
+        means = method.bootstrap.means(np.maximum(stops - window, 0), stops)
         mean, (low, high) = means[0], interval(means)
         episodes = stops + shifted * method.source_episodes
         colour, key = palette[name], f"method-{number}-{int(shifted)}"

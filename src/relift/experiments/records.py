@@ -139,14 +139,18 @@ class Run(Record):
 
 
 class Distilled(Record):
-    """The making of one knowledge file."""
+    """What it took to make one knowledge file."""
 
     source_episodes: Count
     settings: dict[str, dict[str, Any]]
 
 
 class RandomPlay(Record):
+    """The mean score of random play in the target."""
+
     level: Score
+    standard_error: Score = 0
+    """Format 1 did not record it."""
 
 
 class Fixed(BaseModel):
@@ -165,9 +169,15 @@ class Fixed(BaseModel):
 
 
 class Manifest(Record):
-    """The experiment that a folder holds."""
+    """The experiment that a folder holds. Keys that a user has added are kept."""
+
+    model_config = ConfigDict(extra="allow")
 
     fixed: Fixed
     methods: list[str]
     """All that the folder has been asked for, in the order of the results."""
+    runs: dict[str, Annotated[int, Field(ge=1, le=MAX_RUNS)]] = {}
+    """How many runs each method was last asked for. Format 1 did not record it."""
     shift_by_source: bool
+    fingerprints: dict[str, dict[str, str]] = {}
+    """Of the `source`, the `target`, `via 1` and so on. Format 1 did not record them."""

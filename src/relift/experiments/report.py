@@ -1,5 +1,6 @@
 """The files that sum up a result folder. They are made from its records alone."""
 
+import html
 import json
 import math
 from pathlib import Path
@@ -8,15 +9,23 @@ from typing import Any, NamedTuple
 import jinja2
 
 from relift.experiments.plot import colours, plot_curves, smoothing
-from relift.experiments.results import HEADINGS, Comparison, interval_text, number_text
+from relift.experiments.results import HEADINGS, Comparison, value_and_interval
 from relift.experiments.statistics import RESAMPLES
-from relift.experiments.store import CURVES, PLOT, REPORT, curves_csv
-from relift.files import write_atomically
+from relift.experiments.store import (
+    CURVES,
+    OTHER_PLOTS,
+    PLOT,
+    REPORT,
+    SUMMARIES,
+    curves_csv,
+    open_ledger,
+)
+from relift.files import Content
 
 SHOWN_SOURCES = 10
 
 
-class Cell(NamedTuple):
+class TableEntry(NamedTuple):
     """An estimate in the table, with a bar in percentages of its column's range."""
 
     value: str
@@ -24,18 +33,26 @@ class Cell(NamedTuple):
     bar: tuple[float, float, float] | None
 
 
-def write_report(folder: Path) -> Comparison:
-    comparison = Comparison(folder)
-    write_atomically(folder / CURVES, curves_csv(comparison.runs))
-    shifted = comparison.shift_by_source
-    plots = {shifted: plot_curves(comparison, shifted)}
-    write_atomically(folder / PLOT, plots[shifted])
-    if any(method.source_episodes for method in comparison.methods.values()):
-        plots[not shifted] = plot_curves(comparison, not shifted)
-        other = "curves-unshifted.svg" if shifted else "curves-shifted.svg"
-        write_atomically(folder / other, plots[not shifted])
-    write_atomically(folder / REPORT, _page(comparison, plots))
-    return comparison
+class Report(Comparison):
+    """A comparison that a notebook shows with its plot."""
+
+    def _repr_html_(self) -> str:
+        return f"{plot_curves(self)}<pre>{html.escape(repr(self))}</pre>"
+
+
+def write_report(folder: Path) -> Report:
+    report, ledger = Report(folder), open_ledger(folder)
+    shifted = report.shift_by_source
+    plots = {shifted: plot_curves(report, shifted)}
+    files: dict[str, Content] = {CURVES: curves_csv(report.runs), PLOT: plots[shifted]}
+    if any(method.source_episodes for method in report.methods.values()):
+        files[OTHER_PLOTS[not shifted]] = plots[not shifted] = plot_curves(report, not shifted)
+    files[REPORT] = _page(report, plots)
+    ledger.check(files)
+    ledger.remove(name for name in SUMMARIES if name not in files)
+    for name, content in files.items():
+        ledger.write(name, content)
+    return report
 
 
 def _page(comparison: Comparison, plots: dict[bool, str]) -> str:
@@ -64,7 +81,7 @@ def _page(comparison: Comparison, plots: dict[bool, str]) -> str:
     )
 
 
-def _column(comparison: Comparison, measure: str) -> dict[str, Cell]:
+def _column(comparison: Comparison, measure: str) -> dict[str, TableEntry]:
     methods = comparison.methods.items()
     estimates = {name: m.measures[measure] for name, m in methods if measure in m.measures}
     finite = [end for estimate in estimates.values() for end in estimate if math.isfinite(end)]
@@ -73,9 +90,7 @@ def _column(comparison: Comparison, measure: str) -> dict[str, Cell]:
     for name, estimate in estimates.items():
         value, low, high = (100 * (min(x, most) - least) / (most - least or 1) for x in estimate)
         bar = (value, low, high) if math.isfinite(estimate.value + estimate.low) else None
-        cells[name] = Cell(
-            number_text(measure, estimate.value), interval_text(measure, estimate), bar
-        )
+        cells[name] = TableEntry(*value_and_interval(measure, estimate), bar)
     return cells
 
 

@@ -1,82 +1,142 @@
 """Running an experiment: do the jobs that its folder lacks, each as soon as it can start."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from relift.core.listed import ListedTask
 from relift.core.task import Task
-from relift.errors import ReliftError, located
+from relift.errors import Location, ReliftError, located
 from relift.experiments import store, workers
-from relift.experiments.jobs import Job, JobContext
-from relift.experiments.plan import Plan
+from relift.experiments.fingerprint import changed, fingerprint
+from relift.experiments.jobs import Job, JobContext, task_name
+from relift.experiments.ledger import Ledger
+from relift.experiments.plan import JobGraph
 from relift.experiments.progress import progress
 from relift.experiments.records import MAX_SCORES, Files, Fixed, Manifest
+from relift.experiments.report import Report, write_report
+from relift.experiments.shortfall import shortfall
 from relift.experiments.specification import Experiment, Sections, Specification
-from relift.files import write_atomically
+from relift.files import refuse_to_overwrite
+from relift.signals import interruptible
 from relift.tasks.catalog import open_task
 from relift.transfer.methods import METHODS
 
 PROCESSES_PER_CORE = 4
 """More processes would only use up the memory."""
 
+_LOG = logging.getLogger("relift")
+
 
 def run_experiment(
-    written: Specification, out: Path, jobs: int | None, cluster: str | None, server: str | None
+    given: Specification, out: Path, jobs: int | None, cluster: str | None, server: str | None
+) -> Report:
+    sections, experiment = given.sections(), given.experiment()
+    stages = {f"via {number}": task for number, task in enumerate(experiment.via, start=1)}
+    tasks = {"source": experiment.source, **stages, "target": experiment.target}
+    opened, fingerprints, by_name = {}, {}, defaultdict[str, dict[str, str]](dict)
+    for role, task in tasks.items():
+        with located(given.where(role.split()[0])):
+            opened[role] = open_task(task, server)
+            fingerprints[role] = fingerprint(opened[role])
+        by_name[task_name(task)] |= fingerprints[role]
+    fixed = _fix(given, experiment, sections, opened, server)
+    with interruptible(), store.claimed(out):
+        ledger = store.open_ledger(out)
+        manifest = _manifest(experiment, fixed, fingerprints, ledger)
+        setup = JobContext(str(out), sections, experiment.seed, server, dict(by_name))
+        graph = JobGraph(experiment, setup, manifest)
+        pending = [job for job in graph.jobs if not any((out / job.folder).glob("*"))]
+        _check_outputs(graph, pending, manifest, ledger)
+        ledger.remove(store.SUMMARIES)
+        ledger.write(store.MANIFEST, manifest.model_dump_json(indent=2) + "\n")
+        if done := len(graph.jobs) - len(pending):
+            _LOG.info("%s has %d of %d jobs done", out, done, len(graph.jobs))
+        try:
+            if pending:
+                with _choose_workers(pending, jobs, cluster) as pool:
+                    _work_through(pending, pool, ledger)
+        except BaseException as error:
+            if isinstance(error, KeyboardInterrupt):
+                _LOG.warning("Stopped. %s", workers.RESUME)
+            with suppress(ReliftError):  # The first fault is the one to report.
+                for sentence in shortfall(manifest, store.read_runs(out, manifest)):
+                    _LOG.warning("%s", sentence)
+                _sum_up(graph, ledger)
+            raise
+        return _sum_up(graph, ledger)
+
+
+def _manifest(
+    experiment: Experiment, fixed: Fixed, fingerprints: dict[str, dict[str, str]], ledger: Ledger
+) -> Manifest:
+    """What the folder holds already, and what is now added. No task may have changed."""
+    shifted, runs = experiment.shift_by_source, dict.fromkeys(experiment.methods, experiment.runs)
+    empty = Manifest(fixed=fixed, methods=[], shift_by_source=shifted)
+    stored = store.earlier_manifest(ledger, fixed) or empty
+    merged = {}
+    for role, new in fingerprints.items():
+        if parts := changed(old := stored.fingerprints.get(role, {}), new):
+            cause = f"the {role} task has changed since this folder was run: {', '.join(parts)}"
+            advice = "Undo that to go on, or choose another folder with --out"
+            raise ReliftError(f"{cause}. {advice}", Location(str(ledger.folder)))
+        merged[role] = old | new
+    if stored is not empty and not ledger.is_ours(store.MANIFEST):
+        ledger.adopt([store.MANIFEST])  # It has been edited, and the edits are carried over.
+    return Manifest(
+        fixed=fixed,
+        methods=[name for name in METHODS if name in runs or name in stored.methods],
+        runs=stored.runs | runs,
+        shift_by_source=shifted,
+        fingerprints=merged,
+        **stored.model_extra or {},
+    )
+
+
+def _check_outputs(
+    graph: JobGraph, pending: Sequence[Job], manifest: Manifest, ledger: Ledger
 ) -> None:
-    sections, experiment = written.sections(), written.experiment()
-    fixed = _fix(written, experiment, sections, server)
-    with store.claimed(out):
-        asked = {*store.earlier_methods(out, fixed), *experiment.methods}
-        methods = [name for name in METHODS if name in asked]
-        shifted = experiment.shift_by_source
-        manifest = Manifest(fixed=fixed, methods=methods, shift_by_source=shifted)
-        write_atomically(out / store.MANIFEST, manifest.model_dump_json(indent=2) + "\n")
-        setup = JobContext(str(out), sections, experiment.seed, server)
-        _carry_out(Plan(experiment, setup, manifest), out, jobs, cluster)
+    """Refuse before any work if a file of the user's stands where a result is to go."""
+    to_make = {job.folder for job in pending}
+    copies = [store.knowledge_file(name) for name, job in graph.knowledge.items() if job in to_make]
+    other_plot = store.OTHER_PLOTS[not manifest.shift_by_source]
+    ledger.check([store.MANIFEST, store.CURVES, store.PLOT, other_plot, store.REPORT, *copies])
+    for name in copies:
+        refuse_to_overwrite(ledger.folder / name, overwrite=True)  # `knowledge` may be a file.
+    ledger.remove(copies)  # Their jobs were deleted, so they are out of date.
 
 
-def _carry_out(plan: Plan, out: Path, jobs: int | None, cluster: str | None) -> None:
-    pending = [job for job in plan.jobs if not any((out / job.folder).glob("*"))]
-    if done := len(plan.jobs) - len(pending):
-        logging.getLogger("relift").info("%s has %d of %d jobs done", out, done, len(plan.jobs))
-    try:
-        if pending:
-            with _choose_workers(pending, jobs, cluster) as pool:
-                _work_through(pending, pool, out)
-    except KeyboardInterrupt:
-        logging.getLogger("relift").warning("Stopped. %s", workers.RESUME)
-        raise
-    finally:
-        for name, folder in plan.knowledge.items():
-            made, copy = out / folder / store.RULES, out / store.knowledge_file(name)
-            if made.is_file() and not copy.exists():
-                write_atomically(copy, made.read_bytes())
+def _sum_up(graph: JobGraph, ledger: Ledger) -> Report:
+    """Copy the knowledge to where users look for it, and write the report."""
+    for name, folder in graph.knowledge.items():
+        made, copy = ledger.folder / folder / store.RULES, store.knowledge_file(name)
+        if made.is_file() and not (ledger.folder / copy).exists():
+            ledger.write(copy, made.read_bytes())
+    return write_report(ledger.folder)
 
 
 def _fix(
-    written: Specification, experiment: Experiment, sections: Sections, server: str | None
+    given: Specification,
+    experiment: Experiment,
+    sections: Sections,
+    tasks: dict[str, Task],
+    server: str | None,
 ) -> Fixed:
-    """Check all that can be checked before any work, and say what may not change afterwards."""
-    with located(written.where("source")):
-        source = open_task(experiment.source, server)
-    with located(written.where("via")):
-        for task in experiment.via:
-            open_task(task, server)
-    with located(written.where("target")):
-        target = open_task(experiment.target, server)
+    """What may not change once the folder has results."""
+    source, target = tasks["source"], tasks["target"]
     episodes = experiment.episodes or target.usual_episodes
     if (scores := len(set(experiment.methods)) * experiment.runs * episodes) > MAX_SCORES:
         cause = f"methods, runs and episodes multiply to {scores:,}"
-        raise ReliftError(f"{cause}, and the limit is {MAX_SCORES:,}", written.where("runs"))
+        raise ReliftError(f"{cause}, and the limit is {MAX_SCORES:,}", given.where("runs"))
     return Fixed(
-        source=_name(experiment.source),
-        via=list(map(_name, experiment.via)),
-        target=_name(experiment.target),
+        source=task_name(experiment.source),
+        via=list(map(task_name, experiment.via)),
+        target=task_name(experiment.target),
         sources=experiment.sources,
         episodes=episodes,
         source_episodes=experiment.source_episodes or source.usual_episodes,
@@ -86,10 +146,6 @@ def _fix(
         **_sizes("source", source),
         **_sizes("target", target),
     )
-
-
-def _name(task: str | Task) -> str:
-    return task.name if isinstance(task, Task) else task
 
 
 def _sizes(role: str, task: Task) -> dict[str, Any]:
@@ -108,7 +164,7 @@ def _choose_workers(
     if pending[0].setup.server or any(isinstance(job.task, Task) for job in pending):
         if cluster or (jobs or 1) > 1:
             warning = "Using one process: workers take tasks by name, and cannot share a server"
-            logging.getLogger("relift").warning(warning)
+            _LOG.warning(warning)
         return workers.this_process()
     if cluster:
         modules = {Path(f"{str(job.task).partition(':')[0]}.py") for job in pending}
@@ -116,7 +172,8 @@ def _choose_workers(
     return workers.processes(count) if count > 1 else workers.this_process()
 
 
-def _work_through(jobs: Sequence[Job], pool: workers.Workers, out: Path) -> None:
+def _work_through(jobs: Sequence[Job], pool: workers.Workers, ledger: Ledger) -> None:
+    out = ledger.folder
     waiting = {job.folder: job for job in jobs}
     unfinished = set(waiting)
     running: dict[Future[Files], Job] = {}
@@ -130,6 +187,7 @@ def _work_through(jobs: Sequence[Job], pool: workers.Workers, out: Path) -> None
             # Keep what succeeded before raising what failed.
             for future in sorted(finished, key=lambda future: future.exception() is not None):
                 folder = running.pop(future).folder
+                ledger.remove(store.SUMMARIES)  # `report` may have been used meanwhile.
                 store.write_folder(out / folder, future.result())
                 unfinished.remove(folder)
             advance(len(jobs) - len(unfinished))

@@ -41,8 +41,8 @@ def _drawn(things: int, draws: Ints, rng: np.random.Generator) -> Ints:
     return rng.multinomial(draws, np.full(things, 1 / things))
 
 
-class Sample:
-    """The runs of one method. A measure of it gives the value, and then one for each resample."""
+class Bootstrap:
+    """One method's runs, resampled. A measure of it gives the value, then one for each resample."""
 
     def __init__(self, method: str, runs: Curve, sources: Ints) -> None:
         self.runs = runs
@@ -60,13 +60,13 @@ class Sample:
         return Estimate(float(values[0]), float(low), float(high))
 
 
-def improvement(sample: Sample, scratch: Sample) -> Floats:
+def improvement(method: Bootstrap, scratch: Bootstrap) -> Floats:
     """The probability that a run has more area than a run of scratch. A tie counts half."""
-    areas, theirs = area(sample.runs), area(scratch.runs)
+    areas, theirs = area(method.runs), area(scratch.runs)
     order = np.argsort(theirs)
     below = np.pad(np.cumsum(scratch.weights[:, order], axis=1), ((0, 0), (1, 0)))
     beaten, reached = theirs[order].searchsorted(areas), theirs[order].searchsorted(areas, "right")
-    return (sample.weights * (below[:, beaten] + below[:, reached])).sum(axis=1) / 2
+    return (method.weights * (below[:, beaten] + below[:, reached])).sum(axis=1) / 2
 
 
 def interval(values: Floats) -> tuple[Floats, Floats]:

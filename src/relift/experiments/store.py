@@ -30,12 +30,12 @@ SUMMARIES = (REPORT, CURVES, PLOT, *OTHER_PLOTS.values())
 RULES, LOCK = "knowledge.pl", ".relift.lock"
 JOB_FOLDERS = ("runs", "sources", "distilled", "random")
 TRAINING_FILES = (RUN, AGENT, KNOWLEDGE, CURVES, PLOT, REPORT)
-EXPERIMENT_FILES = (KNOWLEDGE, CURVES, PLOT, REPORT, *JOB_FOLDERS)
 ROWS_AT_ONCE = 100_000
 
 _PARTIAL = re.compile(r"\.[0-9a-f]{32}\.partial")
 _AGENT_FILES = ("sarsa.npz", "pull.npz", "knowledge.pl", "mln.pl", "options.pl", "q.pl")
-_MARKS = {".html": '<p class="brand">Relift report</p>', ".svg": '<g id="method-0-'}
+_MARKS = {".html": b'<p class="brand">Relift report</p>', ".svg": b'<g id="method-0-'}
+_HEADER = "method,source,run,episode,score\n"
 
 
 def read_files(folder: Path) -> Files:
@@ -128,23 +128,19 @@ def _accounted_for(folder: Path) -> Iterator[str]:
         yield from (RUN, *(f"{AGENT}/{name}" for name in _AGENT_FILES))
         if _is_knowledge_of(runs[0], folder / (name := knowledge_file(runs[0].method))):
             yield name
-    for name in SUMMARIES if runs else ():
-        with suppress(ReliftError):
-            if (path := folder / name).is_file() and (
-                _is_curves_of(runs, path)
-                if name == CURVES
-                else _MARKS[path.suffix] in read_text(path)
-            ):
-                yield name
+    methods = manifest.methods if manifest else [run.method for run in runs]
+    for name in SUMMARIES if methods else ():
+        if (folder / name).is_file() and _is_summary(folder / name, methods):
+            yield name
 
 
-def _is_curves_of(runs: Iterable[Run], path: Path) -> bool:
-    """Whether a file has the rows of some of these runs, and nothing else."""
-    with path.open("rb") as file:
-        for piece in curves_csv(runs):
-            if (found := file.read(len(piece))) != piece:
-                file.seek(-len(found), io.SEEK_CUR)
-        return not file.read(1)
+def _is_summary(path: Path, methods: list[str]) -> bool:
+    """Whether a file looks like the page, a plot or the curves of these methods."""
+    if path.name != CURVES:
+        return _MARKS[path.suffix] in path.read_bytes()
+    row = re.compile(rf"({'|'.join(map(re.escape, methods))})(,\d+){{3}},[-+.e\d]+\n")
+    with path.open(encoding="utf-8", errors="replace") as lines:
+        return next(lines, "") == _HEADER and all(map(row.fullmatch, lines))
 
 
 def _is_knowledge_of(run: Run, path: Path) -> bool:
@@ -182,20 +178,21 @@ def _staged(files: Files, parent: Path, meant_for: Path) -> Iterator[Path]:
         shutil.rmtree(partial, ignore_errors=True)
 
 
-def earlier_methods(folder: Path, fixed: Fixed) -> list[str]:
-    """The methods that a folder holds already. It is an error if it holds anything else."""
-    taken = [name for name in EXPERIMENT_FILES if (folder / name).exists()]
+def earlier_manifest(ledger: Ledger, fixed: Fixed) -> Manifest | None:
+    """The manifest of a folder that has results. It is an error if they are of anything else."""
+    folder = ledger.folder
+    taken = [name for name in (RUN, *JOB_FOLDERS) if (folder / name).exists()]
+    taken = taken or list(filter(ledger.is_ours, SUMMARIES))
     if not taken:
-        return []
-    if not (folder / MANIFEST).exists():
+        return None
+    if not (stored := read_manifest(folder)):
         cause = f"this folder holds {taken[0]} but no experiment; choose another with --out"
         raise ReliftError(cause, Location(str(folder)))
-    stored = Manifest.read(folder / MANIFEST)
     _refuse_changes(dict(stored.fixed), dict(fixed), folder)
     if stored.versions != Record().versions:
         warning = "%s was last run with other versions, so new runs may not be comparable"
         logging.getLogger("relift").warning(warning, folder)
-    return stored.methods
+    return stored
 
 
 def _refuse_changes(old: Mapping[str, Any], new: Mapping[str, Any], folder: Path) -> None:
@@ -211,7 +208,7 @@ def _refuse_changes(old: Mapping[str, Any], new: Mapping[str, Any], folder: Path
 
 def curves_csv(runs: Iterable[Run]) -> Iterator[bytes]:
     """The file in pieces, since it can be far larger than the scores themselves."""
-    yield b"method,source,run,episode,score\n"
+    yield _HEADER.encode()
     for run in runs:
         start, curve = f"{_csv_text(run.method)},{run.source},{run.run},", run.curve
         for first in range(0, len(curve.scores), ROWS_AT_ONCE):

@@ -45,11 +45,12 @@ def processes(count: int) -> Iterator[Workers]:
     from joblib.externals.loky import ProcessPoolExecutor
 
     level = logging.getLogger("relift").getEffectiveLevel()
-    pool = ProcessPoolExecutor(
-        count, initializer=_start_worker, initargs=(os.getpid(), level), env=_ONE_THREAD
-    )
+    with _deaf_to_the_terminal():  # This starts a process that tracks the pool's locks.
+        pool = ProcessPoolExecutor(
+            count, initializer=_start_worker, initargs=(os.getpid(), level), env=_ONE_THREAD
+        )
     try:
-        with _deaf_to_ctrl_c():
+        with _deaf_to_the_terminal():
             pool.submit(int)  # The first job starts the processes.
         yield Workers(pool.submit, count)
     except BrokenExecutor:
@@ -83,12 +84,12 @@ def cluster(address: str, modules: Iterable[Path]) -> Iterator[Workers]:
 
 
 @contextmanager
-def _deaf_to_ctrl_c() -> Iterator[None]:
-    """Processes inherit this, so Ctrl-C cannot stop them with a traceback while they import."""
+def _deaf_to_the_terminal() -> Iterator[None]:
+    """Processes inherit this, so Ctrl-C and a hangup leave it to their parent to stop them."""
     with ExitStack() as restore:
         if threading.current_thread() is threading.main_thread():
-            handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-            restore.callback(signal.signal, signal.SIGINT, handler)
+            for number in (n for n in signal.Signals if n.name in ("SIGINT", "SIGHUP")):
+                restore.callback(signal.signal, number, signal.signal(number, signal.SIG_IGN))
         yield
 
 
