@@ -30,7 +30,7 @@ def rows():
     for name, progress in (("the last", 1.0), ("the halfway", 0.5)):
         with patch("relift.transfer.auto.dagger.best_teacher", lambda s, c=progress: s.teacher(c)):
             knowledge = distilled()
-        yield measured(f"Taught by {name} checkpoint alone", knowledge)
+        yield measured(f"Taught by {name} snapshot alone", knowledge)
     yield measured("No relabelling", distilled(episodes=0))
     yield measured("10 rules", distilled(rules=10))
     yield measured("Demonstration in place of the prior", usual, method="mln-policy")

@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -116,6 +117,20 @@ def partial_file(path: Path, content: Content) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+@contextmanager
+def partial_folder(parent: Path) -> Iterator[Path]:
+    """A hidden folder in which to gather files. It goes with all that the block leaves in it."""
+    partial = parent / f".{uuid.uuid4().hex}.partial"
+    try:
+        yield partial
+    except ReliftError as error:
+        if error.where and Path(error.where.file).is_relative_to(partial):
+            error.where = Location(str(parent))
+        raise
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
 
 
 @contextmanager

@@ -5,14 +5,12 @@ import pytest
 
 from relift.agents.exploration import EpsilonGreedy
 from relift.agents.replay import ReplayBuffer
-from relift.agents.sarsa import archive
-from relift.agents.sarsa.history import MAX_POINTS, History
+from relift.agents.sarsa.history import MAX_SNAPSHOTS, History
 from relift.agents.sarsa.learner import Sarsa, SarsaSettings
+from relift.agents.sarsa.tiles import TiledModels, Tiles
 from relift.core.play import greedy_scores, play
 from relift.core.policy import random_policy
 from relift.errors import ReliftError
-from relift.logic.reader import read_term
-from relift.logic.states import States, World
 from tests.agents.toys import Doors, train
 
 
@@ -88,21 +86,50 @@ def test_a_teacher_is_the_agent_as_it_was_also_after_loading(tmp_path):
     np.testing.assert_array_equal(loaded.values(states), agent.values(states))
 
 
+def history_of(task, batches):
+    history, rng = History(), np.random.default_rng(0)
+    played = play(task, random_policy(task), 25, rng)
+    examples = ReplayBuffer.of(played, 1).examples(played.rewards)
+    for now in range(1, batches + 1):
+        history.record(
+            now, TiledModels(Tiles(np.zeros((1, 1))), np.ones((1, 1, 1)), now), examples, played
+        )
+        yield history, played
+
+
 def test_history_stays_small_and_even():
-    history = History()
-    for now in range(1, 1200):
-        history.record(now, now)
-        assert len(history.moments) <= MAX_POINTS
-        assert history.at(1.0) == now
-        assert abs(history.at(0.5) - now / 2) <= max(now / MAX_POINTS, 0.5)
+    for now, (history, _) in enumerate(history_of(Doors(), 300), start=1):
+        assert len(history.snapshots) <= MAX_SNAPSHOTS
+        assert history.at(1.0).model.offset == now
+        assert abs(history.at(0.5).model.offset - now / 2) <= max(now / MAX_SNAPSHOTS, 0.5)
 
 
-def test_saved_states_keep_their_facts(tmp_path):
-    facts = [[read_term("on(a, 'B c')"), read_term("at(f(x), 2.5)")], [], ["raining"]]
-    archive.save_tree(tmp_path / "s.npz", archive.states_tree(States.from_facts(World(), facts)))
-    with archive.opened_tree(tmp_path / "s.npz") as tree:
-        loaded = archive.states_from(tree, World())
-    assert [loaded.facts_of(state) for state in range(3)] == facts
+@pytest.mark.parametrize("part", [100, 2000])
+def test_history_keeps_true_transitions_within_its_bytes(monkeypatch, part):
+    monkeypatch.setattr("relift.agents.sarsa.history.PART_BYTES", part)
+    monkeypatch.setattr("relift.agents.sarsa.history.MAX_BYTES", 10 * part)
+
+    def steps(episodes):
+        values = episodes.states.values
+        columns = values[episodes.before], episodes.actions, values[episodes.after]
+        return np.column_stack([*columns, episodes.scores[episodes.episode]])
+
+    *_, (history, played) = history_of(Doors(), 100)
+    assert 2 <= len(history.snapshots) <= 8
+    (kept,) = history.at(1.0).episodes
+    assert 0 < kept.states.nbytes <= part
+    np.testing.assert_array_equal(steps(kept), steps(played)[-len(kept.before) :])
+
+
+def test_a_long_wide_task_saves_in_under_50_megabytes(tmp_path):
+    task, rng = Doors(100, patience=500), np.random.default_rng(0)
+    waiting = EpsilonGreedy(task, lambda states: np.eye(101)[[100] * len(states)])
+    agent, played = sarsa(task, tiles=1), play(task, waiting, 25, rng)
+    for _ in range(16):
+        agent.absorb(played)
+    agent.save(tmp_path)
+    assert (tmp_path / "sarsa.npz").stat().st_size < 50e6
+    assert len(Sarsa.load(tmp_path, task).teacher(0.5).episodes) >= 5
 
 
 def test_loading_names_the_cause(tmp_path):

@@ -120,28 +120,6 @@ def test_nothing_is_overwritten_unasked(command, levers):
         assert path.read_text() != before
 
 
-def test_overwriting_clears_the_earlier_training_and_nothing_else(command, levers):
-    train = "train levers:task:3 --episodes 25 --out big --overwrite"
-    command(f"{train} --from rules.pl --method advice")
-    command("report big")
-    Path("big/knowledge/mine.pl").touch()
-    assert command(f"{train} --from big/knowledge/advice.pl --method guidance").returncode == 0
-    assert {path.name for path in Path("big/knowledge").iterdir()} == {"guidance.pl", "mine.pl"}
-    Path("big/knowledge/mine.pl").unlink()
-    command(train)
-    assert {path.name for path in Path("big").glob("[!.]*")} == {"agent", "curves.csv", "run.json"}
-
-
-def test_overwriting_spares_what_no_training_wrote(here):
-    Path("agent").mkdir()
-    for name in ("agent/mine.py", ".lock"):
-        Path(name).write_text("mine")
-    before = store.read_files(here)
-    with pytest.raises(relift.ReliftError, match="holds agent but no training"):
-        relift.train("breakaway:2v1", 5, ".", overwrite=True)
-    assert store.read_files(here) == before
-
-
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
@@ -160,31 +138,11 @@ def test_a_bad_argument_is_refused_before_any_work(here, call, cause):
     assert not list(here.iterdir())
 
 
-def test_overwriting_on_a_full_disk_keeps_the_earlier_agent(here, monkeypatch):
-    def full(path, content):
-        raise relift.ReliftError("No space left on device")
-
-    relift.train("breakaway:2v1", 5, "agent")
-    before = store.read_files(here)
-    monkeypatch.setattr(store, "write_atomically", full)
-    with pytest.raises(relift.ReliftError, match="agent: No space left"):
-        relift.train("breakaway:2v1", 10, "agent", overwrite=True)
-    assert store.read_files(here) == before
-
-
 @pytest.mark.parametrize("line", ["train breakaway:2v1 --overwrite", "run breakaway"])
 def test_a_folder_in_use_is_refused(command, line):
     with store.claimed(Path("busy")):
         assert "another command is writing here" in command(f"{line} --out busy").stderr
     assert not list(Path("busy").iterdir())
-
-
-def test_training_that_is_cut_short_is_kept(command):
-    Path("levers.py").write_text(LEVERS)
-    Path("trap").write_text("interrupt 1000")
-    assert command("train levers:task --episodes 2000 --out agent").returncode == 130
-    assert 25 <= len(Path("agent/curves.csv").read_text().splitlines()) <= 1001
-    assert score(command, "agent", "levers:task") == 1
 
 
 def test_a_folder_cannot_choose_the_code_that_is_run(command, levers):

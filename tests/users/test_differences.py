@@ -180,8 +180,8 @@ def test_rules_that_compare_two_properties_play_a_task_with_many_more(tmp_path):
 
 
 @pytest.mark.parametrize(("jugs", "gained"), [(3, 3), (6, 0)])
-def test_an_agent_saved_before_own_differences_acts_as_it_did(tmp_path, monkeypatch, jugs, gained):
-    """With six jugs, the differences that it learned from leave no room for the others."""
+def test_a_saved_agent_acts_on_its_own_features(tmp_path, monkeypatch, jugs, gained):
+    """Whichever differences the task that it is loaded into has chosen."""
 
     def pouring(size=jugs):
         entries = [f"{name}(j{n})" for name in ("level", "size") for n in range(size)]

@@ -1,6 +1,6 @@
 """`train` and `distill`: one agent, and the knowledge that is drawn from it."""
 
-import logging
+import json
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,23 +8,26 @@ from typing import Any
 
 from relift.core.source import Source, not_a_source
 from relift.core.task import Task
-from relift.errors import Location, ReliftError, check_range, counted
+from relift.errors import Location, ReliftError, check_range
 from relift.experiments import store
 from relift.experiments.context import RecordedSettings, one_thread, random_stream
+from relift.experiments.fingerprint import file_fingerprint, fingerprint
 from relift.experiments.jobs import distiller
 from relift.experiments.plan import run_folder
 from relift.experiments.progress import progress
-from relift.experiments.records import MAX_EPISODES, Files
+from relift.experiments.records import MAX_EPISODES
 from relift.experiments.specification import Specification
+from relift.experiments.task_files import digest
 from relift.experiments.training import Training, load_agent, read_training
-from relift.experiments.training_folder import check_training_folder, replace_training
-from relift.files import as_path, outputs
+from relift.experiments.training_folder import TrainingFolder
+from relift.files import as_path, outputs, refuse_if_output
 from relift.interop.recorded import RecordedSource
 from relift.knowledge.base import Knowledge
 from relift.knowledge.catalog import GivenKnowledge, as_knowledge
+from relift.signals import interruptible
 from relift.tasks.catalog import open_task
 from relift.tasks.families import FAMILIES
-from relift.transfer.methods import METHODS
+from relift.version import VERSION
 
 GivenSettings = Mapping[str, Any] | Path | str | None
 
@@ -46,30 +49,35 @@ def train(
     """Train one agent, from scratch or from some knowledge, and keep it in the folder `out`.
 
     `settings` is a TOML file of sections, or a mapping such as `{"sarsa": {"tiles": 16}}`.
-    If the training is cut short, what was learned until then is kept.
+    If the training is cut short, the folder keeps what was learned, and the same call goes on.
     """
     sections = Specification(settings or {}).sections(alone=True)
     opened = open_task(task, server)
     episodes = opened.usual_episodes if episodes is None else episodes
     check_range("episodes", episodes, 1, MAX_EPISODES)
-    knowledge = _gather(from_)
+    pieces = from_ if isinstance(from_, Sequence) and not isinstance(from_, str) else [from_]
+    knowledge = _gather([piece for piece in pieces if piece is not None])
     method = method or (DEFAULT_METHOD if knowledge else store.BASELINE)
     training = Training(opened, method, knowledge, sections, seed, run_folder(method, 1))
     if out is None:
-        _learn(training, episodes)
+        with progress("Episodes", episodes) as advance:
+            training.learn(episodes, advance)
         return training
-    with store.claimed(folder := as_path(out)):
-        check_training_folder(folder, overwrite)
-        try:
-            _learn(training, episodes)
-            files = _files(training, replay=True)
-        except BaseException:
-            if training.has_curve:
-                replace_training(folder, _files(training, replay=False), METHODS)
-                kept = counted(training.episodes, "episode")
-                logging.getLogger("relift").warning("Kept %s in %s", kept, folder)
-            raise
-        replace_training(folder, files, METHODS)
+    files = [Path(piece) for piece in pieces if isinstance(piece, str | Path)]
+    copy = files[0].read_bytes() if len(pieces) == len(files) == 1 and files[0].is_file() else None
+    with interruptible(), store.claimed(path := as_path(out)):
+        folder = TrainingFolder(path, files, copy, overwrite)
+        command = fingerprint(opened) | {
+            "the task": opened.name,
+            "--method": method,
+            "--seed": str(seed),
+            "--settings": json.dumps(sections, sort_keys=True),
+            "--from": digest(knowledge.text() if knowledge else ""),
+            "--server": str(server is not None),
+            "the version of Relift": VERSION,
+        }
+        with progress("Episodes", episodes) as advance:
+            folder.train(training, episodes, command, advance)
     return training
 
 
@@ -97,6 +105,8 @@ def distill(
             source = _load_source(Path(source), task)
         elif not isinstance(source, Source):
             raise not_a_source(source)
+        for file in file_fingerprint(source.task) if out else ():
+            refuse_if_output(file)
     with one_thread():
         knowledge = distil(source, chosen, random_stream(seed, "distil"))
     if out is not None:
@@ -104,10 +114,7 @@ def distill(
     return knowledge
 
 
-def _gather(given: GivenKnowledge | Sequence[GivenKnowledge] | None) -> Knowledge | None:
-    if given is None:
-        return None
-    pieces = given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
+def _gather(pieces: Sequence[GivenKnowledge]) -> Knowledge | None:
     loaded = [as_knowledge(piece) for piece in pieces]
     if len(loaded) > 1:
         from relift.knowledge.candidates import Candidates
@@ -116,21 +123,10 @@ def _gather(given: GivenKnowledge | Sequence[GivenKnowledge] | None) -> Knowledg
     return loaded[0] if loaded else None
 
 
-def _learn(training: Training, episodes: int) -> None:
-    with progress("Episodes", episodes) as advance:
-        training.learn(episodes, advance)
-
-
-def _files(training: Training, replay: bool) -> Files:
-    knowledge = training.knowledge
-    files = training.files(training.record(int(bool(knowledge)), 1, made=None, replay=replay))
-    if knowledge:
-        files[store.knowledge_file(training.method)] = knowledge.text().encode()
-    return files
-
-
 def _load_source(path: Path, task: str | Task | None) -> Source:
     if not path.is_file():
+        for file in (path / store.RUN, path / store.CURVES, *(path / store.AGENT).glob("*")):
+            refuse_if_output(file)
         return load_agent(path, open_task(task or _named_task(path)))
     if path.suffix.lower() == ".zip":
         cause = "opening a saved model runs its code; load it yourself, and use relift.Sb3Source"

@@ -5,7 +5,6 @@ import math
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from relift.core.agent import Agent
 from relift.core.play import greedy_scores
@@ -13,8 +12,8 @@ from relift.core.policy import Policy, random_policy
 from relift.core.source import Source, not_a_source
 from relift.core.task import Task
 from relift.errors import Location, ReliftError, check_range, counted, located
-from relift.experiments.catalog import AGENTS
 from relift.experiments.context import one_thread, random_stream
+from relift.experiments.digits import decimals, number_text
 from relift.experiments.records import MAX_EPISODES, Step
 from relift.experiments.replay import follow_episode
 from relift.experiments.training import Training, load_agent
@@ -40,11 +39,13 @@ class Evaluation:
         return self.score
 
     def __repr__(self) -> str:
-        error = (
-            "" if self.standard_error is None else f" (standard error {self.standard_error:.3f})"
-        )
+        score = number_text(self.score, self.standard_error or 0.0)
+        error = ""
+        if self.standard_error is not None:
+            places = decimals(self.score, self.standard_error)
+            error = f" (standard error {self.standard_error:,.{places}f})"
         played = counted(self.episodes, "episode")
-        return f"score {self.score:.3f}{error} over {played} of {self.task}"
+        return f"score {score}{error} over {played} of {self.task}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -114,11 +115,7 @@ def _policy(what: Player, task: Task) -> Policy:
         case Agent() if what.task is task:
             return what.policy()
         case Agent():
-            # Loading is what fits an agent to a task, or refuses to.
-            learner = what.standalone
-            with TemporaryDirectory() as folder:
-                learner.save(Path(folder))
-                return AGENTS[learner.kind].load(Path(folder), task).policy()
+            return what.standalone.on(task).policy()
         case Source():
             policy = what.teacher().policy
             if policy is None or what.task is not task:

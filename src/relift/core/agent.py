@@ -9,6 +9,7 @@ import numpy as np
 from relift.arrays import Floats
 from relift.core.play import Episodes, play
 from relift.core.policy import Policy
+from relift.core.resumable import Resumable
 from relift.core.source import Source, Teacher
 from relift.core.task import Task
 
@@ -16,7 +17,7 @@ BATCH = 25
 """The episodes that an agent is asked to learn from at a time."""
 
 
-class Agent(Source):
+class Agent(Source, Resumable):
     @abstractmethod
     def learn(self, episodes: int) -> Floats:
         """Play and learn from some more episodes, and give the total reward of each.
@@ -75,6 +76,10 @@ class Standalone(Learner):
 
     @abstractmethod
     def teacher(self, progress: float = 1.0) -> Teacher: ...
+
+    @abstractmethod
+    def on(self, task: Task) -> Self:
+        """A copy that acts in another task. It is an error if what it has learned does not fit."""
 
     @abstractmethod
     def save(self, folder: Path) -> None:

@@ -13,7 +13,7 @@ from relift.arrays import Bools, Floats, Ints
 from relift.core.actions import ActionCodec, Choices
 from relift.logic.names import placeholders
 from relift.logic.query import Pack, Query
-from relift.logic.states import States
+from relift.logic.states import States, World
 from relift.logic.terms import Clause, Term, make
 from relift.logic.vocabulary import GOAL_PREFIX, Vocabulary, precondition
 
@@ -67,6 +67,8 @@ class Games(ABC):
 class Task(ABC):
     """An environment and the vocabulary that describes its states and actions."""
 
+    world: World
+    """The static facts that all its states share."""
     discount: float = 1.0
     tests: TestSchedule | None = None
     usual_episodes: int = 3000

@@ -19,7 +19,7 @@ from relift.experiments.context import RecordedSettings, one_thread, random_stre
 from relift.experiments.fingerprint import changed, file_fingerprint
 from relift.experiments.records import Distilled, Files, RandomPlay
 from relift.experiments.specification import Sections
-from relift.experiments.store import RANDOM_PLAY, RULES, RUN, write_files
+from relift.experiments.store import RANDOM_PLAY, RULES, RUN, read_files, write_files
 from relift.experiments.training import Training, load_agent, read_training
 from relift.files import read_text
 from relift.knowledge.catalog import parse_knowledge
@@ -110,7 +110,11 @@ class Train(Job):
         training = Training(task, self.method, knowledge, setup.sections, setup.seed, self.folder)
         training.learn(self.episodes)
         record = training.record(self.source, self.run or 1, made, replay=self.run == 1)
-        return {RUN: record.encode()} if self.run else training.files(record)
+        if self.run:
+            return {RUN: record.encode()}
+        with TemporaryDirectory() as name:
+            training.save(Path(name), record)
+            return read_files(Path(name))
 
 
 @dataclass(frozen=True)

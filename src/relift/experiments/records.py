@@ -24,7 +24,7 @@ from relift.experiments.measures import Curve
 from relift.files import read_text, refuse_newer_format
 from relift.version import VERSION
 
-FORMAT = 1
+FORMAT = 2
 MAX_EPISODES = 10_000_000
 MAX_RUNS = 10_000
 MAX_SCORES = 50_000_000

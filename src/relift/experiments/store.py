@@ -33,7 +33,7 @@ TRAINING_FILES = (RUN, AGENT, KNOWLEDGE, CURVES, PLOT, REPORT)
 ROWS_AT_ONCE = 100_000
 
 _PARTIAL = re.compile(r"\.[0-9a-f]{32}\.partial")
-_AGENT_FILES = ("sarsa.npz", "pull.npz", "knowledge.pl", "mln.pl", "options.pl", "q.pl")
+AGENT_FILES = ("sarsa.npz", "pull.npz", "knowledge.pl", "mln.pl", "options.pl", "q.pl")
 _MARKS = {".html": b'<p class="brand">Relift report</p>', ".svg": b'<g id="method-0-'}
 _HEADER = "method,source,run,episode,score\n"
 
@@ -125,7 +125,7 @@ def _accounted_for(folder: Path) -> Iterator[str]:
         copies = (path for path in folder.glob(knowledge_file("*")) if path.read_bytes() in made)
         yield from (MANIFEST, *(knowledge_file(path.stem) for path in copies))
     elif runs:
-        yield from (RUN, *(f"{AGENT}/{name}" for name in _AGENT_FILES))
+        yield from (RUN, *(f"{AGENT}/{name}" for name in AGENT_FILES))
         if _is_knowledge_of(runs[0], folder / (name := knowledge_file(runs[0].method))):
             yield name
     methods = manifest.methods if manifest else [run.method for run in runs]

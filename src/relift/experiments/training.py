@@ -1,32 +1,38 @@
 """One agent on one task: starting it, training it, and the folder that it is kept in."""
 
+import logging
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from relift.core.agent import BATCH, Agent
 from relift.core.play import greedy_scores
 from relift.core.policy import Policy
+from relift.core.resumable import Resumable
 from relift.core.task import Task
 from relift.errors import Location, ReliftError, check_range, counted, located
 from relift.experiments.catalog import AGENTS
 from relift.experiments.context import RecordedSettings, one_thread, random_stream
+from relift.experiments.digits import number_text
 from relift.experiments.measures import Curve, final_level
-from relift.experiments.records import MAX_EPISODES, Distilled, Files, Replay, Run
+from relift.experiments.records import MAX_EPISODES, Distilled, Replay, Run
 from relift.experiments.replay import follow_episode
 from relift.experiments.specification import Sections
-from relift.experiments.store import AGENT, CURVES, RUN, curves_csv, read_files
+from relift.experiments.store import AGENT, CURVES, RUN, curves_csv
+from relift.files import write_atomically
 from relift.knowledge.base import Knowledge
 from relift.transfer.methods import METHODS
 
 REPLAY_STEPS = 60
+CHECKPOINT = "relift-checkpoint.npz"
 
 
-class Training:
+class Training(Resumable):
     """An `agent` and its learning `curve`."""
+
+    checkpointed = ("agent", "episodes", "played", "curve", "_test_rng")
 
     def __init__(
         self,
@@ -45,8 +51,9 @@ class Training:
         self._stream = stream
         self._test_rng = random_stream(seed, f"{stream}/tests")
         self._settings = RecordedSettings(sections)
-        self._pieces: list[Curve] = []
-        self._played_before = task.episodes_played
+        self._pieces = [Curve(np.empty(0, np.int64), np.empty(0))]
+        self.played = 0
+        """The episodes that it has played to learn, which leaves out the tests."""
         with one_thread():
             self.agent = self._start()
 
@@ -55,30 +62,33 @@ class Training:
         check_range("episodes", episodes, 1, MAX_EPISODES)
         with one_thread():
             for start in range(0, episodes, BATCH):
-                numbers = np.arange(start, min(start + BATCH, episodes)) + 1
-                scores = self.agent.learn(len(numbers))
-                before, self.episodes = self.episodes - start, self.episodes + len(numbers)
+                before, size = self.task.episodes_played, min(BATCH, episodes - start)
+                numbers, scores = self.episodes + 1 + np.arange(size), self.agent.learn(size)
+                self.played += self.task.episodes_played - before
+                self.episodes += size
                 if tests := self.task.tests:
                     # A run that is too short to reach a test is tested at its end.
-                    numbers = numbers[numbers % min(tests.every, episodes) == 0]
+                    is_short = start + size == episodes and self.episodes < tests.every
+                    numbers = numbers[-1:] if is_short else numbers[numbers % tests.every == 0]
                     scores = np.array([self._test(tests.episodes) for _ in numbers])
-                if len(numbers):
-                    self._pieces.append(Curve(before + numbers, scores))
+                self._pieces.append(Curve(numbers, scores))
                 progress(self.episodes)
 
     @property
-    def has_curve(self) -> bool:
-        return bool(self._pieces)
-
-    @property
     def curve(self) -> Curve:
-        return Curve.join(self._pieces)
+        self._pieces = [Curve.join(self._pieces)]
+        return self._pieces[0]
+
+    @curve.setter
+    def curve(self, curve: Curve) -> None:
+        self._pieces = [curve]
+
+    def constants(self) -> tuple[object, ...]:
+        return (self.task.world,)
 
     def record(self, source: int, run: int, made: Distilled | None, replay: bool) -> Run:
-        """`made` says how the knowledge was."""
-        curve, tests = self.curve, self.task.tests
-        tested = len(curve.scores) * tests.episodes if tests else 0
-        played = self.task.episodes_played - self._played_before - tested
+        """`made` says how the knowledge was made."""
+        curve = self.curve
         return Run(
             task=self.task.name,
             method=self.method,
@@ -89,7 +99,7 @@ class Training:
             stream=self._stream,
             settings=(made.settings if made else {}) | self._settings.consulted,
             source_episodes=made.source_episodes if made else 0,
-            played=played,
+            played=self.played,
             notes=self.agent.notes(),
             rules=self.knowledge.rules() if self.knowledge else [],
             replays=self._replays() if replay else {},
@@ -97,17 +107,16 @@ class Training:
             scores=curve.scores.tolist(),
         )
 
-    def files(self, record: Run) -> Files:
-        """A trained agent's folder."""
-        with TemporaryDirectory() as folder:
-            Path(folder, AGENT).mkdir()
-            self.agent.standalone.save(Path(folder, AGENT))
-            agent = read_files(Path(folder))
-        return agent | {CURVES: b"".join(curves_csv([record])), RUN: record.encode()}
+    def save(self, folder: Path, record: Run) -> None:
+        """Write a trained agent's folder."""
+        write_atomically(folder / CURVES, curves_csv([record]))
+        self.agent.standalone.save(folder / AGENT)
+        write_atomically(folder / RUN, record.encode())
 
     def __repr__(self) -> str:
+        level = number_text(float(final_level(self.curve)))
         summary = (
-            f"{self.method} on {self.task.name}: final level {final_level(self.curve):.3f}"
+            f"{self.method} on {self.task.name}: final level {level}"
             f" after {counted(self.episodes, 'episode')}"
         )
         return "\n".join([summary, *self.agent.notes()])
@@ -143,6 +152,9 @@ class Training:
 
 def read_training(folder: Path) -> Run:
     """The record in a trained agent's folder."""
+    if (folder / CHECKPOINT).exists() and not (folder / RUN).exists():
+        cause = "this training was cut short while it was being saved; the same command goes on"
+        raise ReliftError(cause, Location(str(folder)))
     if not (folder / AGENT).is_dir():
         cause = "this is not a trained agent's folder" if folder.exists() else "no such folder"
         if (folder / "sources").is_dir():
@@ -152,5 +164,8 @@ def read_training(folder: Path) -> Run:
 
 
 def load_agent(folder: Path, task: Task) -> Agent:
+    if (record := read_training(folder)).planned:
+        warning = "%s was cut short after %d of %d episodes; the same train command goes on"
+        logging.getLogger("relift").warning(warning, folder, record.played, record.planned)
     with located(Location(str(folder))):
-        return AGENTS[read_training(folder).agent].load(folder / AGENT, task)
+        return AGENTS[record.agent].load(folder / AGENT, task)

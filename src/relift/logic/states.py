@@ -102,6 +102,11 @@ class States:
     def __len__(self) -> int:
         return len(self.values)
 
+    @property
+    def nbytes(self) -> int:
+        arrays = (*self.facts.values(), *self._columns)
+        return sum(array.nbytes for array in arrays if array is not None)
+
     def take(self, which: Ints | Sequence[int]) -> "States":
         """Some of the states, in the given order and with any repeats."""
         which = np.ascontiguousarray(which, np.int64)

@@ -42,6 +42,11 @@ def decode(code: float) -> Term:
     return int(code) if code.is_integer() else code
 
 
+def known() -> list[Term]:
+    """Every term that this process has given a code."""
+    return list(_codes)
+
+
 def _intern(term: Term) -> float:
     text = term_text(term)
     if not isinstance(term, str) and variables(term):

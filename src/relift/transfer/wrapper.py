@@ -1,5 +1,7 @@
 """What the uses share that only change how a learner gets its episodes."""
 
+from typing import ClassVar
+
 from relift.core.agent import Learner, Standalone
 from relift.core.play import Episodes
 from relift.core.policy import Policy
@@ -7,6 +9,8 @@ from relift.core.policy import Policy
 
 class Helped(Learner):
     """A learner with help while it trains. It is tested, saved and distilled without that help."""
+
+    checkpointed: ClassVar[tuple[str, ...]] = ("learner", "episodes")
 
     def __init__(self, learner: Learner) -> None:
         self.learner = learner

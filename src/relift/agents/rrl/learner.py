@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from pydantic import Field
@@ -73,6 +73,10 @@ class RrlSettings(Section):
 
 class RrlTg(Standalone):
     kind = "rrl"
+    checkpointed: ClassVar[tuple[str, ...]] = (
+        *("rng", "episodes", "q"),
+        *("_incremental", "_memory", "_unseen", "_centre"),
+    )
 
     def __init__(
         self,
@@ -119,6 +123,14 @@ class RrlTg(Standalone):
 
     def teacher(self, progress: float = 1.0) -> Teacher:
         return Teacher(self.task, self.policy(), self.q)
+
+    def on(self, task: Task) -> Self:
+        agent = type(self)(task, self.settings, self.rng, self.menu.options)
+        agent.q = TreeQ.parse(self.q.clauses(), agent.menu)
+        return agent
+
+    def constants(self) -> tuple[object, ...]:
+        return (self.task.vocabulary.background,)
 
     def save(self, folder: Path) -> None:
         write_atomically(folder / _VALUES_FILE, self.q.text())

@@ -78,7 +78,8 @@ class TreeQ:
                 head = make("q", self.context.action(schema), float(f"{leaf.value[0]:.3g}"))
                 yield clause_text(Clause(head, self.context.literals + path_body(path, tree.head)))
 
-    def text(self) -> str:
+    def clauses(self) -> list[Clause]:
+        """The trees in no task's terms. `parse` fits them to one."""
         facts = [make("context", literal) for literal in self.context.literals]
         for schema, tree in self.trees.items():
             facts.append(make("tree", self.context.action(schema)))
@@ -88,8 +89,11 @@ class TreeQ:
                 else make("leaf", float(node.value[0]))
                 for node in tree.root.walk()
             ]
+        return list(map(Clause, facts))
+
+    def text(self) -> str:
         guide = "Each node(Test, Question) is followed by its yes branch, and then its no branch."
-        return "\n".join([comment(guide), *(f"{term_text(fact)}." for fact in facts), ""])
+        return "\n".join([comment(guide), *(f"{term_text(c.head)}." for c in self.clauses()), ""])
 
     @classmethod
     def parse(cls, clauses: Sequence[Clause], menu: Menu) -> "TreeQ":

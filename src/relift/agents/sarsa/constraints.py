@@ -17,6 +17,7 @@ from relift.arrays import Bools, Floats, Ints
 from relift.core.actions import Choices
 from relift.core.listed import ListedTask
 from relift.core.play import Episodes
+from relift.core.resumable import Resumable
 from relift.logic.states import States
 
 BATCHES = 4
@@ -30,7 +31,9 @@ class ConstraintSettings(Fading):
     """How much better an advised action should be, in standard deviations of the targets."""
 
 
-class Constraints:
+class Constraints(Resumable):
+    checkpointed = ("_advice", "_episode_length")
+
     def __init__(self, settings: ConstraintSettings, per_batch: int = 100) -> None:
         """Up to `per_batch` states of each batch are constrained."""
         self._settings = settings

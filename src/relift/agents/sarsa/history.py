@@ -1,29 +1,99 @@
-"""A learner's past, at a bounded number of evenly spaced points."""
+"""A learner's past, at evenly spaced points, within a bounded number of bytes."""
 
-from typing import Generic, TypeVar
+import math
+from dataclasses import fields, replace
+from typing import Any, NamedTuple
 
-MAX_POINTS = 16
+import numpy as np
 
-Moment = TypeVar("Moment")
+from relift.agents.sarsa.tiles import TiledModels
+from relift.core.actions import Choices
+from relift.core.play import Episodes
+from relift.core.resumable import Resumable
+from relift.core.source import Examples
+
+MAX_SNAPSHOTS, MAX_BYTES = 16, 40 * 2**20
+RECENT_BATCHES = 10
+PART_BYTES = 4 * 2**20
+"""The most that one snapshot keeps of its examples, and again of its episodes."""
 
 
-class History(Generic[Moment]):
+class Snapshot(NamedTuple):
+    """One fit, with the data behind it."""
+
+    model: TiledModels
+    examples: Examples
+    episodes: tuple[Episodes, ...]
+    """The latest batches."""
+
+
+class History(Resumable):
+    checkpointed = ("snapshots", "_recorded", "_stride")
+
     def __init__(self) -> None:
-        self.moments: dict[int, Moment] = {}
+        self.snapshots: dict[int, Snapshot] = {}
         """By the number of episodes that had been played. The last one is the present."""
         self._recorded = 0
         self._stride = 1
 
-    def record(self, episodes: int, moment: Moment) -> None:
+    def record(self, played: int, model: TiledModels, examples: Examples, batch: Episodes) -> None:
+        earlier = self.snapshots[max(self.snapshots)].episodes if self.snapshots else ()
+        recent = (*earlier, _last_steps(batch))[-RECENT_BATCHES:]
+        while len(recent) > 1 and sum(map(_episode_bytes, recent)) > PART_BYTES:
+            recent = recent[1:]
+        snapshot = Snapshot(model, _evenly_thinned(examples), recent)
         if self._recorded % self._stride:
-            self.moments.popitem()
-        elif len(self.moments) == MAX_POINTS:
-            self.moments = dict(list(self.moments.items())[1::2])
+            self.snapshots.popitem()
+        while self.snapshots and not self._has_room(snapshot):
+            self.snapshots = dict(list(self.snapshots.items())[1::2])
             self._stride *= 2
-        self.moments[episodes] = moment
+        self.snapshots[played] = snapshot
         self._recorded += 1
 
-    def at(self, progress: float) -> Moment:
-        """The moment nearest to this share of all the episodes."""
-        wanted = progress * max(self.moments)
-        return self.moments[min(self.moments, key=lambda episodes: abs(episodes - wanted))]
+    def at(self, progress: float) -> Snapshot:
+        """The snapshot nearest to this share of all the episodes."""
+        wanted = progress * max(self.snapshots)
+        return self.snapshots[min(self.snapshots, key=lambda played: abs(played - wanted))]
+
+    def _has_room(self, new: Snapshot) -> bool:
+        size = sum(
+            model.weights.nbytes + _example_bytes(examples) + sum(map(_episode_bytes, episodes))
+            for model, examples, episodes in (*self.snapshots.values(), new)
+        )
+        return len(self.snapshots) < MAX_SNAPSHOTS and size <= MAX_BYTES
+
+
+def _evenly_thinned(examples: Examples) -> Examples:
+    if (stride := math.ceil(_example_bytes(examples) / PART_BYTES)) <= 1:
+        return examples
+    states, choices, values = examples
+    kept = np.arange(0, len(values), stride)
+    thinned = Choices(np.arange(len(kept)), choices.actions[kept])
+    return Examples(states.take(choices.states[kept]), thinned, values[kept])
+
+
+def _last_steps(batch: Episodes) -> Episodes:
+    """The last episodes that fit, or the end of the last one if it is too large by itself."""
+    if (share := PART_BYTES / _episode_bytes(batch)) >= 1:
+        return batch
+    first = int(len(batch.episode) * (1 - share))
+    starts = np.flatnonzero(np.diff(batch.episode, prepend=-1))
+    first = starts[starts >= first].min() if starts[-1] >= first else first
+    names = (
+        field.name for field in fields(batch) if field.name not in ("states", "scores", "calls")
+    )
+    steps: dict[str, Any] = {name: getattr(batch, name)[first:].copy() for name in names}
+    visited, places = np.unique([steps["before"], steps["after"]], return_inverse=True)
+    steps["before"], steps["after"] = places.reshape(2, -1)
+    steps["episode"] -= (skipped := batch.episode[first])
+    states = batch.states.take(visited)
+    return replace(batch, states=states, scores=batch.scores[skipped:], calls=None, **steps)
+
+
+def _example_bytes(examples: Examples) -> int:
+    return examples.states.nbytes + examples.choices.actions.nbytes + examples.values.nbytes
+
+
+def _episode_bytes(batch: Episodes) -> int:
+    """A step has about five numbers besides its state and its action."""
+    return batch.states.nbytes + batch.actions.nbytes + 5 * batch.rewards.nbytes

@@ -4,9 +4,9 @@ This is the learner of the MLN paper's section "Reinforcement Learning in RoboCu
 """
 
 import math
-from collections import deque
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple, Protocol, Self
+from typing import ClassVar, Protocol, Self
 
 import numpy as np
 from pydantic import Field
@@ -14,30 +14,27 @@ from pydantic import Field
 from relift.agents.centring import RewardCentre
 from relift.agents.exploration import EpsilonGreedy, best_values
 from relift.agents.replay import ReplayBuffer, thinned
-from relift.agents.sarsa import archive
 from relift.agents.sarsa.constraints import Constraints
 from relift.agents.sarsa.families import families_of
 from relift.agents.sarsa.history import History
 from relift.agents.sarsa.kernels import Codes
 from relift.agents.sarsa.models import ActionRegressions
 from relift.agents.sarsa.regression import Rows
+from relift.agents.sarsa.saved import Learned
 from relift.agents.sarsa.tiles import MAX_TILES, TiledModels, Tiles
 from relift.arrays import Floats, Ints
-from relift.core.actions import Choices
 from relift.core.agent import Standalone
 from relift.core.listed import ListedTask, with_features
 from relift.core.play import Episodes
 from relift.core.policy import Greedy
-from relift.core.source import Examples, Teacher
+from relift.core.source import Teacher
 from relift.core.task import Task
-from relift.errors import Location, ReliftError
+from relift.errors import ReliftError
 from relift.logic.states import States
-from relift.logic.writer import term_text
 from relift.settings import Section
 
-RECENT_BATCHES = 10
-"""How many batches of episodes a teacher shows."""
 MAX_WEIGHTS = 10_000_000
+MAX_REPLAY_BYTES = 256 * 2**20
 TOLERANCE, SHARING_TOLERANCE = 1e-3, 1e-2
 """How far a fit may be from the best. With sharing it is two fits in turn, so never exact."""
 
@@ -61,10 +58,15 @@ class SarsaSettings(Section):
     """The episodes after which that share has halved."""
 
 
+FEWEST_WEIGHTS = SarsaSettings(tiles=1)
+"""For an agent whose weights are about to be replaced by those that it has learned."""
+
+
 class TiledPolicy(EpsilonGreedy):
-    def __init__(self, task: ListedTask, model: TiledModels, rate: float = 0.0) -> None:
-        super().__init__(task, lambda states: model(task.feature_values(states)), rate)
+    def __init__(self, learner: "Sarsa", model: TiledModels, rate: float) -> None:
+        super().__init__(learner.task, lambda states: model(learner.feature_values(states)), rate)
         self.model = model
+        self.features = learner.features
 
 
 class Prior(Protocol):
@@ -76,16 +78,12 @@ class Prior(Protocol):
         """The same function on the learner's tiles."""
 
 
-class Fit(NamedTuple):
-    """A fit, with the data behind it."""
-
-    model: TiledModels
-    examples: Examples
-    episodes: tuple[Episodes, ...]
-
-
 class Sarsa(Standalone):
     kind = "sarsa"
+    checkpointed: ClassVar[tuple[str, ...]] = (
+        *("rng", "episodes", "model", "regressions", "constraints", "replay", "centre", "history"),
+        *("_tiled_at", "_tiled_prior"),
+    )
     task: ListedTask
 
     def __init__(
@@ -105,6 +103,8 @@ class Sarsa(Standalone):
         sharing: Whether actions that differ only in their objects share their examples.
         """
         self.task = task = with_features(task, "SARSA")
+        self.features = task.features
+        self.feature_values: Callable[[States], Floats] = task.feature_values
         self.prior = prior
         self.sharing = sharing
         self.constraints = constraints
@@ -125,12 +125,11 @@ class Sarsa(Standalone):
         self.centre = RewardCentre()
         self._tiled_prior: TiledModels | None = None
         self._tiled_at = 0
-        self._recent: deque[Episodes] = deque(maxlen=RECENT_BATCHES)
-        self.history: History[Fit] = History()
+        self.history = History()
 
     def values(self, states: States) -> Floats:
         """The present Q-value of each listed action (columns) in each state (rows)."""
-        return self.model(self.task.feature_values(states))
+        return self.model(self.feature_values(states))
 
     @property
     def exploration_rate(self) -> float:
@@ -138,7 +137,7 @@ class Sarsa(Standalone):
         return self.settings.exploration * 0.5**half_lives
 
     def acting_on(self, model: TiledModels, rate: float = 0.0) -> EpsilonGreedy:
-        return TiledPolicy(self.task, model, rate)
+        return TiledPolicy(self, model, rate)
 
     def policy(self) -> EpsilonGreedy:
         return self.acting_on(self.model)
@@ -150,14 +149,13 @@ class Sarsa(Standalone):
 
     def absorb(self, episodes: Episodes) -> None:
         self.episodes += len(episodes)
-        self._recent.append(episodes)
         self.centre.update(episodes)
         new = ReplayBuffer.of(episodes, self.task.discount, self.episodes)
         joined = ReplayBuffer.concatenate([self.replay, new]) if self.replay else new
         actions = self.task.action_indices(joined.taken.actions)
         places = self.surviving(actions)
         self.replay = kept = joined.take(places)
-        features = self.task.feature_values(kept.states)
+        features = self.feature_values(kept.states)
         codes = self.model.tiles.codes(features)
         targets = self._targets(kept, self.model.predict(codes).take(kept.after, axis=0))
         if self.episodes >= 2 * self._tiled_at:
@@ -168,8 +166,7 @@ class Sarsa(Standalone):
         else:
             tiles = self.model.tiles
         self.model = self._refit(tiles, codes.take(kept.taken.states, 0), actions[places], targets)
-        fit = Fit(self.model, kept.examples(targets), tuple(self._recent))
-        self.history.record(self.episodes, fit)
+        self.history.record(self.episodes, self.model, kept.examples(targets), episodes)
 
     def forget(self, count: int, episodes: int) -> None:
         """Drop up to `count` examples, picked at random from those of the first episodes."""
@@ -178,31 +175,40 @@ class Sarsa(Standalone):
             self.replay = self.replay.take(np.delete(np.arange(len(self.replay)), dropped))
 
     def teacher(self, progress: float = 1.0) -> Teacher:
-        if not self.history.moments:
+        if not self.history.snapshots:
             return Teacher(self.task, self.policy(), self.policy().q)
         model, examples, episodes = self.history.at(progress)
         policy = self.acting_on(model)
         return Teacher(self.task, policy, policy.q, Episodes.concatenate(episodes), examples)
 
+    def on(self, task: Task) -> Self:
+        return type(self)(task, FEWEST_WEIGHTS, self.rng).having(self.learned)
+
     def save(self, folder: Path) -> None:
-        chunks = {str(at): _chunk_tree(chunk) for at, chunk in self.history.moments.items()}
-        archive.save_tree(folder / "sarsa.npz", {"names": _names(self.task), "chunks": chunks})
+        self.learned.save(folder)
 
     @classmethod
     def load(cls, folder: Path, task: Task) -> Self:
-        agent = cls(task, SarsaSettings(), np.random.default_rng(0))
-        with archive.opened_tree(path := folder / "sarsa.npz") as tree:
-            if (columns := _columns(tree["names"].tolist(), agent.task)) is None:
-                cause = f"this agent learned other features or actions than those of {task.name}"
-                raise ReliftError(f"{cause}; distil it, and use the knowledge", Location(str(path)))
-            for at, saved in tree.get("chunks", {}).items():
-                agent.history.moments[int(at)] = chunk = _chunk_from(saved, agent.task, columns)
-                agent.model, agent.episodes = chunk.model, int(at)
-        return agent
+        agent = cls(task, FEWEST_WEIGHTS, np.random.default_rng(0))
+        return agent.having(Learned.load(folder, agent.task))
+
+    def having(self, learned: Learned) -> Self:
+        """This new agent, set to act and teach as one that has learned."""
+        learned.check_task(self.task)
+        if learned.snapshots:
+            self.features, self.history.snapshots = learned.features, learned.snapshots
+            self.feature_values = self.task.evaluator(learned.features)
+            self.episodes, self.model = max(learned.snapshots), self.history.at(1.0).model
+        return self
+
+    @property
+    def learned(self) -> Learned:
+        return Learned(self.task.entries, self.features, self.task.actions, self.history.snapshots)
 
     def surviving(self, actions: Ints) -> Ints:
         """The places of the old and new examples that are kept, given their actions."""
-        return thinned(actions, self.settings.examples, self.rng)
+        room = MAX_REPLAY_BYTES // (16 * len(self.task.entries) * len(self.task.actions))
+        return thinned(actions, min(self.settings.examples, max(room, 1)), self.rng)
 
     def next_values(self, kept: ReplayBuffer, tiled: Floats) -> Floats:
         """The value of each action in each next state, given what the tiles say."""
@@ -246,46 +252,3 @@ class Sarsa(Standalone):
         expected = prior.predict(rows.codes)[np.arange(len(actions)), actions]
         learned = self.regressions.fit(tiles, rows.less(expected + level), actions)
         return TiledModels(tiles, prior.weights + learned, prior.offset + level)
-
-
-def _names(task: ListedTask) -> list[str]:
-    return [term_text(name) for name in (*task.features, *task.actions)]
-
-
-def _columns(saved: list[str], task: ListedTask) -> list[int] | None:
-    """Where a saved agent's features stand in a task that has its entries and actions.
-
-    The task may have more differences than it had, since later releases infer more.
-    """
-    names, entries, actions = _names(task), len(task.entries), len(task.actions)
-    places = {name: place for place, name in enumerate(names[:-actions])}
-    is_alike = saved[:entries] == names[:entries] and saved[-actions:] == names[-actions:]
-    if not is_alike or not places.keys() >= set(saved[:-actions]):
-        return None
-    return [places[name] for name in saved[:-actions]]
-
-
-def _chunk_tree(chunk: Fit) -> archive.Tree:
-    return {
-        "thresholds": chunk.model.tiles.thresholds,
-        "weights": chunk.model.weights,
-        "offset": chunk.model.offset,
-        "states": archive.states_tree(chunk.examples.states),
-        "actions": chunk.examples.choices.actions,
-        "targets": chunk.examples.values,
-        "episodes": archive.episodes_tree(Episodes.concatenate(chunk.episodes)),
-    }
-
-
-def _chunk_from(tree: archive.Tree, task: ListedTask, columns: list[int]) -> Fit:
-    if tree["weights"].shape[:2] != (len(task.actions), len(columns)):
-        raise ValueError("expected weights for each action and feature")
-    weights = np.zeros((len(task.actions), len(task.features), tree["thresholds"].shape[1]))
-    thresholds = np.zeros(weights.shape[1:])
-    thresholds[columns], weights[:, columns] = tree["thresholds"], tree["weights"]
-    states = archive.states_from(tree["states"], task.world)
-    return Fit(
-        TiledModels(Tiles(thresholds), weights, tree["offset"]),
-        Examples(states, Choices(np.arange(len(states)), tree["actions"]), tree["targets"]),
-        (archive.episodes_from(tree["episodes"], task.world),),
-    )

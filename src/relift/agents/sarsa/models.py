@@ -6,17 +6,20 @@ from relift.agents.sarsa.families import ActionFamily, peer_groups
 from relift.agents.sarsa.regression import Rows, fit
 from relift.agents.sarsa.tiles import TiledModels, Tiles
 from relift.arrays import Floats, Ints
+from relift.core.resumable import Resumable
 
 OWN_PENALTY = 3.0
 """How much more an action pays for departing from its family than a lone action does from 0."""
 
 
-class ActionRegressions:
+class ActionRegressions(Resumable):
     """An action's weights are some of its own, plus those of its family if it has one.
 
     A family's weights are over the features by role, and are fitted to all its actions' examples.
     Each fit starts from the last.
     """
+
+    checkpointed = ("_shared", "_own")
 
     def __init__(
         self, shape: tuple[int, ...], penalty: float, families: list[ActionFamily], tolerance: float

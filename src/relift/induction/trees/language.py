@@ -59,7 +59,7 @@ class Pattern(NamedTuple):
         return cls((), slots, term) if mode.numeric else cls((term,), slots)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Template:
     """A test over the variables `numbered(0)`, `numbered(1)` and so on, of which it adds some."""
 

@@ -4,7 +4,6 @@ A leaf keeps statistics for each candidate test in place of its examples, and sp
 test is significant. A split is never undone.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -27,15 +26,18 @@ class _Leaf:
 
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
-        self.waiting: list[tuple[TreeExamples, Floats]] = []
+        self.waiting: list[tuple[States, Floats, Floats]] = []
+        """A state for each example, the values of its head, and its target."""
         self.total = np.zeros(k.SQUARES + 1)
         self._passed: dict[tuple[Group, ...], dict[_Test, Floats]] = {}
         self._thresholds: dict[tuple[tuple[Group, ...], Candidate], Floats] = {}
 
-    def count_waiting(self) -> None:
+    def count_waiting(self, like: TreeExamples) -> None:
         """A measure's thresholds are fixed by the first examples that are counted."""
-        pieces, targets = zip(*self.waiting, strict=True)
-        examples, statistics = _joined(pieces), regression_statistics(np.concatenate(targets))
+        states, heads, targets = zip(*self.waiting, strict=True)
+        statistics = regression_statistics(np.concatenate(targets))
+        bindings = Bindings.of(np.arange(len(statistics)), np.concatenate(heads))
+        examples = replace(like, states=States.concatenate(states), bindings=bindings)
         for groups in self.scope.linkable():
             found = answer(examples, groups)
             tests, columns = [(test, 0.0) for test in found.tests], [found.holds]
@@ -82,7 +84,7 @@ class IncrementalTree:
                 for child, keep in zip(node.children, (passed, ~passed), strict=True):
                     pending.append((child, part.take(keep), values[keep]))
             elif len(part):
-                room = self._min_sample - sum(len(seen) for _, seen in self._leaves[node].waiting)
+                room = self._min_sample - sum(len(seen) for *_, seen in self._leaves[node].waiting)
                 now = np.arange(len(part)) < room
                 self._add(node, part.take(now), values[now], is_full=len(part) >= room)
                 pending.append((node, part.take(~now), values[~now]))
@@ -90,12 +92,13 @@ class IncrementalTree:
 
     def _add(self, node: Node, examples: TreeExamples, targets: Floats, is_full: bool) -> None:
         leaf = self._leaves[node]
-        leaf.waiting.append((_joined([examples]), targets))
+        given = examples.bindings
+        leaf.waiting.append((examples.states.take(given.states), given.values, targets))
         # Targets drift as Q-learning goes on, so older examples count as one sample at most.
         node.weight = min(node.weight, self._min_sample) + len(targets)
         node.value = node.value + (targets - node.value).sum() / node.weight
         if is_full:
-            leaf.count_waiting()
+            leaf.count_waiting(examples)
             self._consider_split(node, leaf)
 
     def _consider_split(self, node: Node, leaf: _Leaf) -> None:
@@ -109,10 +112,3 @@ class IncrementalTree:
             child = Node(sums[k.SUM : k.SQUARES] / sums[k.WEIGHT], float(sums[k.WEIGHT]))
             node.children += (child,)
             self._leaves[child] = _Leaf(scope)
-
-
-def _joined(pieces: Sequence[TreeExamples]) -> TreeExamples:
-    """Examples of several batches as one, with no state but their own."""
-    states = States.concatenate([piece.states.take(piece.bindings.states) for piece in pieces])
-    values = np.concatenate([piece.bindings.values for piece in pieces])
-    return replace(pieces[0], states=states, bindings=Bindings.of(np.arange(len(states)), values))

@@ -45,6 +45,7 @@ class PddlTask(Model):
         )
         self.objects = tuple(sorted({item for p in problems for item in p.objects[ANY_TYPE]}))
         self.starts = first_states(self.problems)
+        self.world = self.starts.world
         self._sizes = np.array([len(p.objects[ANY_TYPE]) + len(p.aims) + 1 for p in self.problems])
         background = self.vocabulary.background
         self._simulator = Simulator(domain, background)

@@ -51,6 +51,8 @@ class Entrant(NamedTuple):
 
 
 class Contest(Agent):
+    checkpointed = ("_learners", "_standings", "_running", "_owed", "_verdicts")
+
     def __init__(
         self, plain: Learner, helped: Sequence[Entrant], cheap_fits: bool, has: str = "no knowledge"
     ) -> None:

@@ -24,7 +24,7 @@ from relift.settings import Section
 from relift.transfer.auto.rule_learner import RuleLearner, SoftLabels
 from relift.transfer.labels import experience, rate, sample
 
-CHECKPOINTS = (1.0, 0.875, 0.75, 0.625, 0.5, 0.25)
+SNAPSHOTS = (1.0, 0.875, 0.75, 0.625, 0.5, 0.25)
 """The shares of a source's training at which it is considered as a teacher."""
 FEW_RULES = 8
 SOFTNESS = 0.1
@@ -92,15 +92,15 @@ def _halved(
 
 
 def best_teacher(source: Source) -> Teacher:
-    """The mean Q-function of the checkpoints that scored about as well as the best one.
+    """The mean Q-function of the snapshots that scored about as well as the best one.
 
-    Each checkpoint's errors are partly its own, so the mean tends to play better than any of them.
+    Each snapshot's errors are partly its own, so the mean tends to play better than any of them.
     """
     last = source.teacher()
     if not (last.q and last.episodes):
         return last
-    checkpoints = [last, *map(source.teacher, CHECKPOINTS[1:])]
-    records = [(t.q, t.episodes.scores) for t in checkpoints if t.q and t.episodes]
+    snapshots = [last, *map(source.teacher, SNAPSHOTS[1:])]
+    records = [(t.q, t.episodes.scores) for t in snapshots if t.q and t.episodes]
     best = max((scores for _, scores in records), key=np.mean)
     enough = best.mean() - 3 * best.std() / np.sqrt(len(best))
     good = [q for q, scores in records if scores.mean() >= enough]

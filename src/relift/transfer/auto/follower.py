@@ -16,6 +16,7 @@ from relift.knowledge.catalog import load_knowledge
 
 class Follower(Standalone):
     kind = "follower"
+    checkpointed = ("rng",)
 
     def __init__(self, task: Task, knowledge: Knowledge, rng: np.random.Generator) -> None:
         self.task = task
@@ -34,6 +35,9 @@ class Follower(Standalone):
 
     def teacher(self, progress: float = 1.0) -> Teacher:
         return Teacher(self.task, self._policy, self.knowledge.q(self.task))
+
+    def on(self, task: Task) -> Self:
+        return type(self)(task, self.knowledge, self.rng)
 
     def save(self, folder: Path) -> None:
         self.knowledge.save(folder / "knowledge.pl", overwrite=True)

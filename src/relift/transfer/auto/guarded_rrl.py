@@ -25,6 +25,8 @@ _LEAST_USE = 0.02
 class GuardedRrl(RrlTg):
     """The relational learner of `auto`. It drops the options that it has learned not to choose."""
 
+    checkpointed = (*RrlTg.checkpointed, "dropped")
+
     def __init__(
         self,
         task: Task,
@@ -64,12 +66,24 @@ class GuardedRrl(RrlTg):
         callers = [o for i, o in enumerate(options) if i != place and i not in self._dropped]
         if any(key_of(rule.action) == key_of(option.head) for o in callers for rule in o.rules):
             return
-        options[place] = _never_started(option)
-        self.menu = Menu(self.task, replace(self.menu.options, options=tuple(options)))
-        self._dropped[place] = (
+        note = (
             f"Dropped the option {term_text(option.head)} after {self.episodes} episodes:"
             f" it was the best choice in {share:.0%} of the states."
         )
+        self.dropped = self._dropped | {place: note}
+
+    @property
+    def dropped(self) -> dict[int, str]:
+        """A note on each option that has been dropped, by its place."""
+        return self._dropped
+
+    @dropped.setter
+    def dropped(self, notes: dict[int, str]) -> None:
+        options = list(self.menu.options.options)
+        for place in notes.keys() - self._dropped.keys():
+            options[place] = _never_started(options[place])
+        self.menu = Menu(self.task, replace(self.menu.options, options=tuple(options)))
+        self._dropped = notes
 
 
 def _never_started(option: Option) -> Option:

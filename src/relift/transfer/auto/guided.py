@@ -14,11 +14,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from relift.agents import archive
 from relift.agents.exploration import EpsilonGreedy, best_values
 from relift.agents.replay import ReplayBuffer
-from relift.agents.sarsa import archive
-from relift.agents.sarsa.learner import Sarsa, SarsaSettings
+from relift.agents.sarsa.learner import FEWEST_WEIGHTS, Sarsa, SarsaSettings
 from relift.agents.sarsa.regression import Rows
+from relift.agents.sarsa.saved import Learned
 from relift.agents.sarsa.tiles import TiledModels, Tiles
 from relift.arrays import Floats, Ints
 from relift.core.play import Episodes
@@ -50,6 +51,7 @@ class ShortfallCost(NamedTuple):
 
 class GuidedSarsa(Sarsa):
     kind = "guided"
+    checkpointed = (*Sarsa.checkpointed, "shortfall_cost", "_taken", "_ahead")
 
     def __init__(
         self,
@@ -66,7 +68,7 @@ class GuidedSarsa(Sarsa):
         self._strength = strength
         self._rate = knowledge.q(task) or ratings_of(knowledge.policy(task), rng)
         self.shortfalls = lru_cache(maxsize=1)(self._shortfalls)
-        """A teacher that averages several checkpoints asks each of them about the same states."""
+        """A teacher that averages several snapshots asks each of them about the same states."""
         self._taken = np.empty(0)
         """For each example, the shortfall of its action."""
         self._ahead = np.empty((0, len(self.task.actions)))
@@ -92,9 +94,7 @@ class GuidedSarsa(Sarsa):
 
     def acting_on(self, model: TiledModels, rate: float = 0.0) -> EpsilonGreedy:
         def values(states: States) -> Floats:
-            return model(self.task.feature_values(states)) - self.shortfall_cost(
-                self.shortfalls(states)
-            )
+            return model(self.feature_values(states)) - self.shortfall_cost(self.shortfalls(states))
 
         return EpsilonGreedy(self.task, values, rate)
 
@@ -135,6 +135,11 @@ class GuidedSarsa(Sarsa):
     def _is_rewarded(self) -> bool:
         return bool(self.replay and self.centre(self.replay).rewards.any())
 
+    def on(self, task: Task) -> Self:
+        agent = type(self)(task, self.knowledge, 0.0, FEWEST_WEIGHTS, self.rng)
+        agent.shortfall_cost = self.shortfall_cost
+        return agent.having(self.learned)
+
     def save(self, folder: Path) -> None:
         super().save(folder)
         self.knowledge.save(folder / "knowledge.pl", overwrite=True)
@@ -142,9 +147,9 @@ class GuidedSarsa(Sarsa):
 
     @classmethod
     def load(cls, folder: Path, task: Task) -> Self:
-        plain, knowledge = Sarsa.load(folder, task), load_knowledge(folder / "knowledge.pl")
-        agent = cls(task, knowledge, 0.0, plain.settings, plain.rng)
-        agent.model, agent.history = plain.model, plain.history
+        knowledge = load_knowledge(folder / "knowledge.pl")
+        agent = cls(task, knowledge, 0.0, FEWEST_WEIGHTS, np.random.default_rng(0))
+        agent.having(Learned.load(folder, agent.task))
         with archive.opened_tree(folder / "pull.npz") as tree:
             agent.shortfall_cost = ShortfallCost(float(tree["typical"]), float(tree["cost"]))
         return agent

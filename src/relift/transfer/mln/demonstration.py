@@ -33,6 +33,8 @@ class DemonstrationSettings(ConstraintSettings):
 
 
 class Demonstration(Helped):
+    checkpointed = (*Helped.checkpointed, "_demonstrated")
+
     def __init__(self, learner: Learner, shown: Policy, settings: DemonstrationSettings) -> None:
         super().__init__(learner)
         self.shown = shown

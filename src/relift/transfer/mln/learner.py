@@ -4,6 +4,7 @@ Each batch moves the weights. Now and then, the bins and rules are learned afres
 own examples. A bin is worth its mean, since stored examples would fall behind the weights.
 """
 
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import Self
@@ -23,7 +24,7 @@ from relift.core.source import Examples, Teacher
 from relift.core.task import Task
 from relift.errors import ReliftError
 from relift.induction.clauses.search import SearchSettings
-from relift.knowledge.action_models import Bin, CompiledModel, MlnValues
+from relift.knowledge.action_models import ActionModel, Bin, CompiledModel, MlnValues
 from relift.knowledge.base import Knowledge
 from relift.knowledge.cases import cases_of, matching, overlap
 from relift.knowledge.catalog import load_knowledge
@@ -54,6 +55,7 @@ class MlnLearnerSettings(Section):
 
 class MlnLearner(Standalone):
     kind = "mln"
+    checkpointed = ("rng", "episodes", "models", "_kept", "_targets", "_centre")
     task: ListedTask
 
     def __init__(
@@ -70,10 +72,18 @@ class MlnLearner(Standalone):
             model._replace(bins={level: Bin(one.rules) for level, one in model.bins.items()})
             for model in knowledge.models
         ]
-        self._q = MlnValues.of(task, plain)
+        self.models = plain
         self._kept: ReplayBuffer | None = None
         self._targets = np.empty(0)
         self._centre = RewardCentre()
+
+    @property
+    def models(self) -> tuple[ActionModel, ...]:
+        return tuple(part.model for part in self._q.parts)
+
+    @models.setter
+    def models(self, models: Iterable[ActionModel]) -> None:
+        self._q = MlnValues.of(self.task, models)
 
     def policy(self) -> Policy:
         return WeightedPolicy(self.task, self._q, self._q.fired)
@@ -103,8 +113,11 @@ class MlnLearner(Standalone):
     def teacher(self, progress: float = 1.0) -> Teacher:
         return Teacher(self.task, self.policy(), self._q)
 
+    def on(self, task: Task) -> Self:
+        return type(self)(task, MlnQ(self.models), Settings(), self.rng)
+
     def save(self, folder: Path) -> None:
-        MlnQ(tuple(part.model for part in self._q.parts)).save(folder / FILE, overwrite=True)
+        MlnQ(self.models).save(folder / FILE, overwrite=True)
 
     @classmethod
     def load(cls, folder: Path, task: Task) -> Self:

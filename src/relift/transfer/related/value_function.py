@@ -1,5 +1,7 @@
 """Value-function transfer (Taylor, Stone and Liu 2005), through tables that a person can read."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from pydantic import Field
 
@@ -16,7 +18,7 @@ from relift.knowledge.base import Knowledge
 from relift.knowledge.value_function import ValueFunction
 from relift.logic.reader import read_term
 from relift.logic.states import States
-from relift.logic.terms import Clause, Struct
+from relift.logic.terms import Clause, Struct, Term
 from relift.settings import Section, Settings
 from relift.transfer.labels import experience, visited
 
@@ -42,7 +44,8 @@ def distill_value_function(
     teacher = source.teacher(mapping.progress)
     states, _ = visited(teacher, STATES, rng)
     model = _tiled(teacher, states, settings[SarsaSettings], rng)
-    knowledge = _tabulate(task, model, task.feature_values(states))
+    names = teacher.policy.features if isinstance(teacher.policy, TiledPolicy) else task.features
+    knowledge = _tabulate(task, model, names, task.evaluator(names)(states))
     for noun, pairs in ("action", mapping.actions), ("feature", mapping.features):
         table = f"[value_function.{noun}s]"
         for pair in pairs.items():
@@ -85,14 +88,16 @@ def _tiled(
     return TiledModels(tiles, learner.regressions.fit(tiles, rows, actions), offset)
 
 
-def _tabulate(task: ListedTask, model: TiledModels, features: Floats) -> ValueFunction:
+def _tabulate(
+    task: ListedTask, model: TiledModels, names: Sequence[Term], features: Floats
+) -> ValueFunction:
     """Each feature adds 0 on average, so that a target can do without it."""
     codes = model.tiles.codes(features)
     values, knowledge = model.predict(codes), ValueFunction()
     decimals = _decimals(values)
     bases = values.mean(axis=0).round(decimals).tolist()
     knowledge.bases.update(zip(task.actions, bases, strict=True))
-    for column, feature in enumerate(task.features):
+    for column, feature in enumerate(names):
         thresholds, counts = np.unique(model.tiles.thresholds[column], return_counts=True)
         knowledge.thresholds[feature] = _rounded_up(thresholds).tolist()
         table = model.tables[column]
