@@ -126,10 +126,10 @@ def test_a_report_is_rebuilt_byte_for_byte(reference, here):
 @pytest.mark.parametrize(
     ("name", "old", "new", "message"),
     [
-        ("experiment.json", '"format": 1', '"format": 2', "format 2.*upgrade Relift"),
+        ("experiment.json", '"format": 2', '"format": 3', "format 3.*upgrade Relift"),
         ("experiment.json", '"fixed": {', '"fixed": ', r"experiment.json:\d+: the file is damaged"),
         ("experiment.json", '"via"', '"other"', "experiment.json: the file is damaged"),
-        ("runs/scratch-2/run.json", '"format":1', '"format":9', "format 9.*upgrade Relift"),
+        ("runs/scratch-2/run.json", '"format":2', '"format":9', "format 9.*upgrade Relift"),
         ("runs/scratch-2/run.json", '"scores":[', '"scores":[NaN,', r"damaged \(scores"),
         ("runs/scratch-2/run.json", '"scores":[', '"scores":[1,', "not as long as the others"),
     ],
