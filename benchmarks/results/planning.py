@@ -92,8 +92,29 @@ def solved_when_scrambled(folder: Path) -> str:
         return cells(learn_and_solve(Path(copy))[2])[0]
 
 
+def domains(name: str) -> list[Path]:
+    return sorted(path for path in (SHARED_DATA / name).iterdir() if path.is_dir())
+
+
+def unseen_rows():
+    """Domains that played no part in the development of the skills."""
+    everything = []
+    for folder in domains("pddl-more"):
+        try:
+            _, seconds, outcomes = learn_and_solve(folder)
+            learning = f"{seconds:.1f}"
+        except relift.ReliftError:
+            learning, outcomes = (
+                "failed",
+                [Outcome(None, 0, None) for _ in folder.glob("test/*.pddl")],
+            )
+        everything += outcomes
+        yield [folder.name, learning, cells(outcomes)[0]]
+    yield ["all", "", cells(everything)[0]]
+
+
 def sample_rows(learned: dict):
-    for folder in sorted(path for path in (SHARED_DATA / "pddl").iterdir() if path.is_dir()):
+    for folder in domains("pddl"):
         learned[folder.name], seconds, outcomes = learn_and_solve(folder)
         is_solved = any(outcome.length for outcome in outcomes[-5:])
         again = solved_when_scrambled(folder) if is_solved else "not run"
@@ -120,6 +141,7 @@ def main() -> None:
     print_table(
         ["Domain", "Learning, s", *HEADER, "Solved with names scrambled"], sample_rows(learned)
     )
+    print_table(["Unseen domain", "Learning, s", "Solved"], unseen_rows())
     if "IPC2023" in os.environ:
         rows = competition_rows(Path(os.environ["IPC2023"]), learned)
         print_table(["IPC 2023 learning track", *HEADER], rows)

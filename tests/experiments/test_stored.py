@@ -1,4 +1,4 @@
-"""What format 1 wrote must open for ever. Add samples of a new format, and change none."""
+"""What a release wrote must open for ever. Add samples of a new format, and change none."""
 
 import shutil
 from pathlib import Path
@@ -7,8 +7,10 @@ import pytest
 
 import relift
 from relift.experiments.catalog import AGENTS
+from relift.experiments.training import load_agent
 from relift.knowledge.catalog import KINDS, load_knowledge
 from relift.logic.reader import read_clauses
+from tests.experiments import gaps
 
 STORED = Path(__file__).parents[1] / "stored"
 SOCCER = "movedownfield:2v1"
@@ -61,6 +63,14 @@ def test_what_was_stored_has_kept_its_skill(name):
     task = {"rrl": "blocks:clear:4", "knowledge/options.pl": "blocks:on:6"}.get(name, SOCCER)
     skilled, random = (relift.evaluate(what, task, 200) for what in (STORED / name, "random"))
     assert skilled.score > random.score + 5 * random.standard_error
+
+
+@pytest.mark.parametrize("name", ["masked", "format-2/masked"])
+def test_a_stored_agent_keeps_its_masks_and_differences(name):
+    agent = load_agent(STORED / name, task := gaps.task())
+    assert len(agent.features) == 9
+    assert task.mask(agent.teacher().examples.states).sum(axis=0).tolist() == [52, 51, 47]
+    assert relift.evaluate(agent, task, 200).score == pytest.approx(0.213, abs=0.01)
 
 
 def test_a_stored_experiment_goes_on(here):

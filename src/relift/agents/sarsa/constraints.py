@@ -46,7 +46,7 @@ class Constraints(Resumable):
         """How many episodes' examples they count as, once so many have been played."""
         return self._settings.weight * self._settings.left(episodes)
 
-    def apply(self, episodes: int) -> bool:
+    def are_in_force(self, episodes: int) -> bool:
         return bool(self._advice and self.weight(episodes))
 
     def add(

@@ -96,11 +96,13 @@ class Sarsa(Standalone):
         constraints: Constraints | None = None,
         sharing: bool = False,
     ) -> None:
-        """Args:
-        prior: The penalty is centred on its weights, so only the difference is learned. A refit
-            would wipe out weights that were merely a starting point.
-        constraints: Advice, which joins the examples of each fit.
-        sharing: Whether actions that differ only in their objects share their examples.
+        """Three things may be added to the paper's learner, in any combination.
+
+        Args:
+            prior: The penalty is centred on its weights, so only the difference is learned. A
+                refit would wipe out weights that were merely a starting point.
+            constraints: Advice, which joins the examples of each fit.
+            sharing: Whether actions that differ only in their objects share their examples.
         """
         self.task = task = with_features(task, "SARSA")
         self.features = task.features
@@ -155,16 +157,17 @@ class Sarsa(Standalone):
         actions = self.task.action_indices(joined.taken.actions)
         places = self.surviving(actions)
         self.replay = kept = joined.take(places)
+
         features = self.feature_values(kept.states)
         codes = self.model.tiles.codes(features)
         targets = self._targets(kept, self.model.predict(codes).take(kept.after, axis=0))
+
+        tiles = self.model.tiles
         if self.episodes >= 2 * self._tiled_at:
             self._tiled_at = self.episodes
             tiles = self.place_tiles(self.task.within_ranges(features[kept.taken.states]))
             self._tiled_prior = self.prior.on(tiles) if self.prior else None
             codes = tiles.codes(features)
-        else:
-            tiles = self.model.tiles
         self.model = self._refit(tiles, codes.take(kept.taken.states, 0), actions[places], targets)
         self.history.record(self.episodes, self.model, kept.examples(targets), episodes)
 
@@ -207,7 +210,8 @@ class Sarsa(Standalone):
 
     def surviving(self, actions: Ints) -> Ints:
         """The places of the old and new examples that are kept, given their actions."""
-        room = MAX_REPLAY_BYTES // (16 * len(self.task.entries) * len(self.task.actions))
+        example_bytes = 2 * 8 * len(self.task.entries)  # Two states of float64.
+        room = MAX_REPLAY_BYTES // (example_bytes * len(self.task.actions))
         return thinned(actions, min(self.settings.examples, max(room, 1)), self.rng)
 
     def next_values(self, kept: ReplayBuffer, tiled: Floats) -> Floats:
@@ -232,13 +236,12 @@ class Sarsa(Standalone):
 
     def _refit(self, tiles: Tiles, codes: Codes, actions: Ints, targets: Floats) -> TiledModels:
         spread = float(targets.std())
-        rows = self.left_for_tiles(
-            Rows.near(codes, targets, self.settings.epsilon * spread), spread
-        )
+        rows = Rows.near(codes, targets, self.settings.epsilon * spread)
+        rows = self.left_for_tiles(rows, spread)
         if prior := self._tiled_prior:
             targets = targets - prior.predict(codes)[np.arange(len(actions)), actions]
         level = float((rows.bounds[:2] if self.sharing else targets).mean())
-        if self.constraints and self.constraints.apply(self.episodes):
+        if self.constraints and self.constraints.are_in_force(self.episodes):
             is_retiled = tiles is not self.model.tiles
             last = self._fit(tiles, rows, actions, level) if is_retiled else self.model
             ceilings, passed = self.constraints.rows(last, spread or abs(level), self.episodes)

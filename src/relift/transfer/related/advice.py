@@ -5,7 +5,6 @@ from pydantic import Field
 
 from relift.agents.sarsa.constraints import Constraints, ConstraintSettings
 from relift.agents.sarsa.learner import Sarsa, SarsaSettings
-from relift.core.listed import with_features
 from relift.core.play import Episodes
 from relift.core.policy import Greedy, Policy
 from relift.core.task import Task
@@ -28,7 +27,6 @@ class Advice(Helped):
     def __init__(
         self, task: Task, knowledge: Knowledge, settings: Settings, rng: np.random.Generator
     ) -> None:
-        task = with_features(task, "the regression that advice constrains")
         self.constraints = Constraints(settings[AdviceSettings])
         super().__init__(Sarsa(task, settings[SarsaSettings], rng, constraints=self.constraints))
         self.adviser = Adviser(task, knowledge)
