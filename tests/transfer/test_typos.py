@@ -14,6 +14,7 @@ from relift.logic.typos import singletons
 from relift.tasks.catalog import load_task
 from relift.tasks.pddl.task import PddlTask
 from tests.pddl.worlds import write_world
+from tests.test_docs import BLOCK, PAGES
 from tests.users.toys import named_task
 
 MACHIN = "singleton variable Machin; did you mean Machine?"
@@ -70,6 +71,13 @@ def test_a_capital_letter_in_a_fact_is_named(caplog):
 def test_stored_knowledge_draws_no_warning(caplog):
     files = list((Path(__file__).parents[1] / "stored").glob("**/knowledge/*.pl"))
     assert len(list(map(load_knowledge, files))) > 7
+    assert caplog.messages == []
+
+
+def test_the_docs_rules_draw_no_warning(caplog):
+    texts = [block for page in PAGES for block in BLOCK.finditer(page.read_text())]
+    files = [block["code"] for block in texts if block["code"].startswith("relift(format(")]
+    assert len(list(map(parse_knowledge, files))) > 1
     assert caplog.messages == []
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from relift.errors import Location, ReliftError, did_you_mean, located
 from relift.files import outputs, write_atomically
 from relift.formats.alchemy.database import Database, read_database
-from relift.formats.alchemy.fitting import Learned, fit, probabilities
+from relift.formats.alchemy.fitting import LearnedMln, fit, probabilities
 from relift.formats.alchemy.formulas import MlnModel, atoms
 from relift.formats.alchemy.model_reader import read_model
 from relift.formats.alchemy.network import Network
@@ -28,7 +28,7 @@ def learn(
     out: Path | str | None = None,
     prior_std: float = 2.0,
     overwrite: bool = False,
-) -> Learned:
+) -> LearnedMln:
     """Learn the weights of an `.mln` file, so that it predicts `query` in some `.db` files.
 
     A weight that the file already gives is the mean of that formula's prior.

@@ -15,7 +15,7 @@ LEAST_PRIOR_STD, GREATEST_PRIOR_STD = 1e-6, 1e6
 
 
 @dataclass(frozen=True)
-class Learned:
+class LearnedMln:
     """A model with learned weights. It prints as an `.mln` file."""
 
     model: MlnModel
@@ -32,7 +32,7 @@ class Learned:
         return self.model.text()
 
 
-def fit(network: Network, prior_std: float, closed: bool = True) -> Learned:
+def fit(network: Network, prior_std: float, closed: bool = True) -> LearnedMln:
     """Learn from the blocks whose true row is known. If `closed`, unlisted atoms are false."""
     if not LEAST_PRIOR_STD <= prior_std <= GREATEST_PRIOR_STD:
         limits = f"from {LEAST_PRIOR_STD:g} to {GREATEST_PRIOR_STD:g}"
@@ -57,7 +57,7 @@ def fit(network: Network, prior_std: float, closed: bool = True) -> Learned:
         _weights(network),
         pairwise=pairs_are_cheap(counts),
     )
-    return Learned(_with_weights(network, weights), objective)
+    return LearnedMln(_with_weights(network, weights), objective)
 
 
 def probabilities(network: Network) -> Floats:
