@@ -176,9 +176,28 @@ def test_a_name_gives_its_function_arguments(name):
     assert (len(task.actions), task.name) == (5, f"examples.machines:{name}")
 
 
+def switches(hard=False, limit=3, mode="plain", anything=None, **others):
+    task = machines.task(2)
+    task.given = hard, limit, mode, anything, others
+    return task
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ("hard=false,limit=NONE,anything=True", (False, None, "plain", True, {})),
+        ("TRUE,null,none,fAlSe", (True, None, "none", False, {})),
+        ("hard=off,anything=no,more=false", (False, 3, "plain", "no", {"more": False})),
+    ],
+)
+def test_words_for_truth_and_nothing_mean_what_they_say(arguments, expected):
+    assert relift.load_task(f"tests.users.test_task:switches:{arguments}").given == expected
+
+
 @pytest.mark.parametrize(
     ("name", "message"),
     [
+        ("tests.users.test_task:switches:hard=flase", "hard is true or false, not 'flase'"),
         ("breakway:3v2", "did you mean breakaway"),
         ("examples.machines:tsk", "did you mean task"),
         ("examples.machines:task:sise=3", "unexpected keyword argument 'sise'"),

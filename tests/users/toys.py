@@ -5,6 +5,7 @@ import numpy as np
 from gymnasium import spaces
 
 import relift
+from relift.knowledge.catalog import parse_knowledge
 from relift.logic.query import Query
 from relift.logic.reader import read_term
 from relift.logic.symbols import decode
@@ -80,3 +81,48 @@ def answers(task, states, text):
 
 def modes(task):
     return {str(mode) for mode in (*task.vocabulary.modes, *task.vocabulary.schemas)}
+
+
+NAMES, PICKS = ["v(o0)", "v(o1)", "v(o2)"], ["pick(o0)", "pick(o1)", "pick(o2)"]
+HIGHEST = parse_knowledge(
+    "relift(format(1), kind(mln_policy)).\n1 : bestAction(pick(X)) :- highest_v(X).", "highest.pl"
+)
+
+
+class Pick(gymnasium.Env):
+    """Ten times, pick the largest of three numbers."""
+
+    observation_space, action_space = spaces.Box(0, 1, (3,), np.float64), spaces.Discrete(3)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.time, self.values = 0, self.draw()
+        return self.show(), {}
+
+    def step(self, action):
+        reward = self.pay(action)
+        self.time, self.values = self.time + 1, self.draw()
+        return self.show(), reward, self.time == 10, False, {}
+
+    def draw(self):
+        return self.np_random.random(3)
+
+    def show(self):
+        return self.values
+
+    def pay(self, action):
+        return float(action == self.values.argmax())
+
+
+class Masked(Pick):
+    """The largest is forbidden."""
+
+    def action_masks(self):
+        return np.arange(3) != self.values.argmax()
+
+    def pay(self, action):
+        return -100.0 if action == self.values.argmax() else self.values[action]
+
+
+def pick_task(make_env, observations=NAMES, **options):
+    return relift.make_task(make_env, observations=observations, actions=PICKS, **options)

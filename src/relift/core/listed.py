@@ -73,7 +73,6 @@ class ListedTask(Task):
         observations: NDArray[np.object_] | None = None,
     ) -> States:
         """States from a row of entries for each and, in a masked task, a row of the mask."""
-        mask = np.asarray(mask, np.bool_) if self.masked else None
         return States(self.world, len(entries), facts, entries, None, mask, observations)
 
     def entry_values(self, states: States) -> Floats:

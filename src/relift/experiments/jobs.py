@@ -23,7 +23,7 @@ from relift.experiments.store import RANDOM_PLAY, RULES, RUN, read_files, write_
 from relift.experiments.training import Training, load_agent, read_training
 from relift.files import read_text
 from relift.knowledge.catalog import parse_knowledge
-from relift.tasks.catalog import open_task
+from relift.tasks.catalog import borrowed_task
 from relift.transfer.methods import METHODS, At
 from relift.version import VERSION
 
@@ -58,8 +58,12 @@ class Job(ABC):
         if self.setup.version != VERSION:
             cause = f"a worker has Relift {VERSION}; install {self.setup.version} on it"
             raise ReliftError(cause)
-        with one_thread(), located(Location(f"{self.setup.out}/{self.folder}")), users_faults():
-            task = open_task(self.task, self.setup.server)
+        with (
+            one_thread(),
+            located(Location(f"{self.setup.out}/{self.folder}")),
+            users_faults(),
+            borrowed_task(self.task, self.setup.server) as task,
+        ):
             self._refuse_edits(task)
             files = self.work(task, given)
             self._refuse_edits(task)

@@ -1,4 +1,4 @@
-"""Between a task's states and the observations and action numbers of its Gymnasium environment."""
+"""Converts between a task's states and actions, and those of its Gymnasium environment."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -20,19 +20,19 @@ from relift.tasks.own.task import OwnTask
 class Boundary:
     """The observation of a built-in task is its entries. A user's task has its own."""
 
-    def __init__(self, task: Task | str, remember: bool = False) -> None:
-        """With `remember`, `task` is a copy whose states can give back their observations."""
+    def __init__(self, task: Task | str, keep_observations: bool = False) -> None:
+        """With `keep_observations`, `self.task` is a copy whose states hold their observations."""
         task = open_task(task)
         if not isinstance(task, ListedTask):
             cause = f"{task.name} has no fixed list of actions"
             raise ReliftError(f"{cause}; use a soccer task, or one from relift.make_task")
-        if remember and isinstance(task, OwnTask):
-            task = task.keeping_observations()
-        self.task = task
-        env: Any = task.make_env()
-        self.observation_space = env.observation_space
-        self.first_action = int(env.action_space.start)
-        env.close()
+        if isinstance(task, OwnTask):
+            self.observation_space, self.first_action = task.observation_space, task.pool.numbers[0]
+            task = task.keeping_observations() if keep_observations else task
+        else:
+            with task.make_env() as env:
+                self.observation_space, self.first_action = env.observation_space, 0
+        self.task: ListedTask = task
 
     def states(self, observations: Sequence[Any], masks: Bools) -> States:
         if isinstance(task := self.task, OwnTask):

@@ -30,7 +30,7 @@ class FunctionSource(ObservingSource):
         first = np.zeros(1, np.int64)
         answer = self.answers(self.task.start(first).states(first))[0]
         if isinstance(answer, str | tuple) or np.size(answer) == 1:
-            return Teacher(self.task, _Asking(self))
+            return Teacher(self.task, _FunctionPolicy(self))
         q = self._finite_q()
         return Teacher(self.task, Greedy(self.task, q), q)
 
@@ -68,7 +68,7 @@ def _takes_mask(function: Callable[..., Any]) -> bool:
     return bool(mask)
 
 
-class _Asking(Policy):
+class _FunctionPolicy(Policy):
     def __init__(self, source: FunctionSource) -> None:
         self._source = source
 

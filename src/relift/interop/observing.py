@@ -21,7 +21,7 @@ class ObservingSource(Source):
 
     def __init__(self, agent: Any, task: Task | str) -> None:
         self._agent = agent
-        self.boundary = Boundary(task, remember=True)
+        self.boundary = Boundary(task, keep_observations=True)
         self.task = self.boundary.task
 
     def on(self, task: Task) -> Self:

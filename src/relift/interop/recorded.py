@@ -8,6 +8,7 @@
 | `action`      | Its number or its atom. Empty in a last row that shows the final state.  |
 | `reward`      | What the action earned.                                                  |
 | `truncated`   | Optional. True in the last step of an episode that was cut short.        |
+| `is_success`  | Optional. In an episode's last step, whether it reached its goal.        |
 | `action_mask` | Optional. A 0 or 1 for each action, with spaces between.                 |
 """
 
@@ -30,7 +31,8 @@ from relift.logic.reader import read_term
 from relift.logic.states import States
 from relift.logic.terms import conjuncts, key_text
 from relift.logic.writer import term_text
-from relift.tasks.own.games import MAX_REWARD
+from relift.tasks.own.environment import MAX_REWARD
+from relift.tasks.own.games import pays_off
 from relift.tasks.own.observers import Reading, encoded_facts, fact_tables
 
 NO_ACTION = -1
@@ -49,7 +51,7 @@ class RecordedSource(Source):
     def __init__(self, path: Path | str, task: Task | str) -> None:
         boundary = Boundary(task)
         self.task = boundary.task
-        self.episodes = _Reader(path, boundary).episodes()
+        self.episodes = _EpisodeReader(path, boundary).episodes()
 
     def teacher(self, progress: float = 1.0) -> Teacher:
         return Teacher(self.task, episodes=self.episodes)
@@ -64,9 +66,11 @@ class _Rows(NamedTuple):
     action: Ints
     reward: Floats
     truncated: Bools
+    success: Floats
+    """1 or 0, or NaN where the row does not say."""
 
 
-class _Reader:
+class _EpisodeReader:
     def __init__(self, path: Path | str, boundary: Boundary) -> None:
         self._boundary = boundary
         self._task = boundary.task
@@ -91,12 +95,15 @@ class _Reader:
         last = ends[steps] | ~acts[following]
         cut = rows.truncated[steps] | rows.truncated[following]
         episode, rewards = rows.episode[steps], rows.reward[steps]
-        # Without its final state, an ending is a success if it pays, or if every step is a cost.
-        paid = ((rewards > 0) | (rewards < 0).all()) & bool(self._task.vocabulary.goal_predicates)
-        at_goal = np.where(ends[steps], paid, self._task.at_goal(states)[order[following]])
+        scores, lengths = np.bincount(episode, rewards).astype(np.float64), np.bincount(episode)
+        earlier = (scores[episode] - rewards) / np.maximum(lengths[episode] - 1, 1)
+        guessed = pays_off(rewards, earlier)
+        if self._task.vocabulary.goal_predicates:
+            guessed = np.where(ends[steps], guessed, self._task.at_goal(states)[order[following]])
+        stated = np.fmax(rows.success[steps], rows.success[following])
         return Episodes(
             states,
-            np.bincount(episode, rewards).astype(np.float64),
+            scores,
             episode,
             order[steps],
             order[following],
@@ -105,11 +112,11 @@ class _Reader:
             np.ones(len(steps), np.int64),
             terminated=last & ~cut,
             truncated=last & cut,
-            succeeded=last & ~cut & at_goal,
+            succeeded=last & np.where(np.isnan(stated), guessed & ~cut, stated > 0),
         )
 
     def _read(self) -> tuple[_Rows, States]:
-        optional = filter(self._sheet.has, ("step", "truncated", "action_mask"))
+        optional = filter(self._sheet.has, ("step", "truncated", "is_success", "action_mask"))
         names = ["episode", "action", "reward", *optional, *(self._entries or ["facts"])]
         parts = list(map(self._part, self._sheet.parts(names)))
         if not parts:
@@ -126,13 +133,14 @@ class _Reader:
         action = np.array(self._each(columns["action"], self._action))
         reward = self._numbers(columns["reward"], acts)
         self._refuse(abs(reward) > MAX_REWARD, lines, f"a reward is at most {MAX_REWARD:g}")
-        truncated = np.zeros(len(lines), np.bool_)
-        if flags := columns.get("truncated"):
-            truncated = self._numbers(flags, flags.filled()) != 0
+        truncated, success = np.full((2, len(lines)), np.nan)
+        for name, flags in ("truncated", truncated), ("is_success", success):
+            if column := columns.get(name):
+                flags[column.filled()] = self._sheet.numbers(column.only(column.filled())) != 0
         states = self._states(columns, acts)
         allowed = self._task.mask(states)[np.arange(len(lines)), action]
         self._refuse(acts & ~allowed, lines, "the action mask does not allow this action")
-        return _Rows(lines, episode, step, action, reward, truncated), states
+        return _Rows(lines, episode, step, action, reward, truncated == 1, success), states
 
     def _states(self, columns: dict[str, Column], acts: Bools) -> States:
         task, masks, facts = self._task, None, None

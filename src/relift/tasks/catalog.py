@@ -7,7 +7,8 @@ import pkgutil
 import re
 import reprlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,8 @@ from relift.tasks.families import FAMILIES
 
 MAX_ARGUMENTS = 1000
 """The most characters in the arguments of a user's task."""
+_WORDS = {"true": True, "false": False, "none": None, "null": None}
+_SWITCH = _WORDS | {"yes": True, "on": True, "no": False, "off": False}
 
 
 def open_task(task: str | Task, server: str | None = None) -> Task:
@@ -32,6 +35,17 @@ def open_task(task: str | Task, server: str | None = None) -> Task:
     from relift.tasks.soccer.remote import on_server
 
     return on_server(task, server)
+
+
+@contextmanager
+def borrowed_task(task: str | Task, server: str | None = None) -> Iterator[Task]:
+    """As `open_task`, and closes a user's environments afterwards, since a worker may be killed."""
+    opened = open_task(task, server)
+    try:
+        yield opened
+    finally:
+        if close := getattr(opened, "close", None):
+            close()
 
 
 def load_task(name: str) -> Task:
@@ -63,10 +77,28 @@ def _call(name: str, function: Callable[..., Any], arguments: str) -> Any:
     if len(ordered) + len(named) < len(items):
         raise ReliftError(f"{name} gives an argument twice")
     try:
-        inspect.signature(function).bind(*ordered, **named)
+        call = inspect.signature(function).bind(*ordered, **named)
     except (TypeError, ValueError) as error:
         raise ReliftError(f"cannot call {name}: {error}") from None
-    return function(*ordered, **named)
+    for key, value in call.arguments.items():
+        call.arguments[key] = _as_meant(value, call.signature.parameters[key], name)
+    return function(*call.args, **call.kwargs)
+
+
+def _as_meant(value: Any, parameter: inspect.Parameter, task: str) -> Any:
+    """`false`, `true`, `none` and `null` in any case, unless the parameter is known to be text."""
+    if parameter.kind is parameter.VAR_KEYWORD:
+        return {key: _WORDS.get(str(x).lower(), x) for key, x in value.items()}
+    if parameter.kind is parameter.VAR_POSITIONAL:
+        return tuple(_WORDS.get(str(x).lower(), x) for x in value)
+    kinds = [type(parameter.default), parameter.annotation]
+    if not isinstance(value, str) or str in kinds or "str" in kinds:
+        return value
+    if bool not in kinds and "bool" not in kinds:
+        return _WORDS.get(value.lower(), value)
+    if value.lower() not in _SWITCH:
+        raise ReliftError(f"cannot call {task}: {parameter.name} is true or false, not {value!r}")
+    return _SWITCH[value.lower()]
 
 
 def _load_function(written: str, attribute: str) -> Callable[..., Any]:

@@ -10,8 +10,8 @@ from torch.nn import functional
 from relift.arrays import Floats
 from relift.core.play import Episodes
 from relift.interop.boundary import Boundary
-from relift.interop.sb3.lessons import Lessons
-from relift.interop.sb3.models import action_scores, has_q_values, stacked, to_tensor
+from relift.interop.sb3.demonstrations import Demonstrations
+from relift.interop.sb3.models import action_scores, q_network, stacked, to_tensor
 
 UPDATES, LEARNING_RATE = 600, 3e-3
 BATCH, REAL = 256, 64
@@ -25,7 +25,11 @@ EXPLORATION = 0.05
 
 
 def clone(
-    model: Any, boundary: Boundary, played: Episodes, taught: Lessons, rng: np.random.Generator
+    model: Any,
+    boundary: Boundary,
+    played: Episodes,
+    taught: Demonstrations,
+    rng: np.random.Generator,
 ) -> None:
     observations = boundary.observations(played.states)
     rewards = played.rewards
@@ -33,7 +37,7 @@ def clone(
         _calibrate(normaliser, observations, played)
         rewards = normaliser.normalize_reward(rewards)
     _fit(model, taught, _returns(played, rewards, model.gamma), rng)
-    if has_q_values(model):
+    if q_network(model):
         _prepare_dqn(model, observations, boundary.task.action_indices(played.actions), played)
 
 
@@ -64,14 +68,15 @@ def _calibrate(normaliser: Any, observations: list[Any], played: Episodes) -> No
     normaliser.ret_rms.update(so_far)
 
 
-def _fit(model: Any, taught: Lessons, returns: Floats, rng: np.random.Generator) -> None:
-    """Each batch starts with some real steps, which have returns, and goes on with any lessons."""
+def _fit(model: Any, taught: Demonstrations, returns: Floats, rng: np.random.Generator) -> None:
+    """Each batch starts with some real steps, which have returns, and goes on with any others."""
     inputs = to_tensor(model, taught.observations)
     taken = torch.as_tensor(taught.actions, device=model.device)
     wanted = torch.as_tensor(returns, dtype=torch.float32, device=model.device)
     spread = float(returns.std()) or 1.0
-    policy, loss = model.policy, _q_loss if has_q_values(model) else _actor_critic_loss
-    output = policy.q_net.q_net[-1] if has_q_values(model) else policy.value_net
+    policy, name = model.policy, q_network(model)
+    loss = _q_loss if name else _actor_critic_loss
+    output = policy.get_submodule(f"{name}.{name}")[-1] if name else policy.value_net
     torch.nn.init.constant_(output.bias, float(returns.mean()))
     optimiser = torch.optim.Adam(policy.parameters(), LEARNING_RATE, foreach=True)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1.0, 0.0, UPDATES)
@@ -107,7 +112,8 @@ def _q_loss(model: Any, inputs: Any, taken: Any, returns: Any, spread: float) ->
 
 def _prepare_dqn(model: Any, observations: list[Any], actions: Any, played: Episodes) -> None:
     """Let a DQN act on its network from the first step, with the episodes in its replay buffer."""
-    model.q_net_target.load_state_dict(model.q_net.state_dict())
+    name = str(q_network(model))
+    getattr(model, f"{name}_target").load_state_dict(getattr(model, name).state_dict())
     model.learning_starts = 0
     model.exploration_initial_eps = min(model.exploration_initial_eps, EXPLORATION)
     model.exploration_final_eps = min(model.exploration_final_eps, EXPLORATION)

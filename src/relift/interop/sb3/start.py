@@ -1,7 +1,9 @@
 """Start a Stable-Baselines3 agent from knowledge, by cloning its behaviour."""
 
+import weakref
 from typing import Any, NamedTuple
 
+import gymnasium
 import numpy as np
 
 from relift.arrays import Floats
@@ -9,10 +11,16 @@ from relift.core.agent import BATCH
 from relift.core.play import play
 from relift.core.policy import Policy, QFunction
 from relift.core.task import Task
-from relift.errors import check_range
+from relift.errors import ReliftError, check_range
 from relift.interop.boundary import Boundary
-from relift.interop.sb3.lessons import lessons
-from relift.interop.sb3.models import check_model, stable_baselines3
+from relift.interop.sb3.demonstrations import demonstrations
+from relift.interop.sb3.models import (
+    check_model,
+    check_observations,
+    is_recurrent,
+    q_network,
+    stable_baselines3,
+)
 from relift.knowledge.base import Knowledge
 from relift.knowledge.catalog import GivenKnowledge, as_knowledge
 from relift.settings import Settings
@@ -40,8 +48,8 @@ def warm_start(
 ) -> WarmStart:
     """Let knowledge play some episodes of a task, and train a model to act and value as it does.
 
-    `model` is a DQN, PPO or A2C model for the task's environment, and is changed in place. It may
-    also be `"dqn"` or `"ppo"`, for a new one with the library's defaults.
+    `model` is a DQN, QR-DQN or actor-critic model for the task's environment, and is changed in
+    place. It may also be `"dqn"` or `"ppo"`, for a new one with the library's defaults.
 
     With `practice`, `auto` first improves on the knowledge for so many episodes of the task, and
     the model is taught what it has learned by then.
@@ -53,17 +61,29 @@ def warm_start(
     check_range("practice", practice, 0, MAX_EPISODES)
     check_range("seed", seed, 0, 2**32 - 1)
     knowledge = as_knowledge(knowledge)
-    boundary = Boundary(task, remember=True)
+    boundary = Boundary(task, keep_observations=True)
     if isinstance(model, str) and model.upper() in ("DQN", "PPO"):
-        kind = "MlpPolicy" if boundary.observation_space.shape is not None else "MultiInputPolicy"
-        algorithm = getattr(library, model.upper())
-        model = algorithm(kind, boundary.task.make_env(), gamma=boundary.task.discount, seed=seed)
+        model = _new_model(getattr(library, model.upper()), boundary, seed)
     check_model(model, boundary)
+    if is_recurrent(model) or not (q_network(model) or hasattr(model.policy, "value_net")):
+        cause = "warm_start teaches single steps to a policy and its values"
+        raise ReliftError(f"{cause}, which does not suit {type(model).__name__}; use PPO or DQN")
     rng = np.random.default_rng(seed)
     policy, q, scores = _practise(knowledge, boundary.task, practice, rng)
     played = play(boundary.task, policy, episodes, rng)
-    clone(model, boundary, played, lessons(q, boundary, played, rng), rng)
+    clone(model, boundary, played, demonstrations(q, boundary, played, rng), rng)
     return WarmStart(model, np.concatenate([*scores, played.scores]))
+
+
+def _new_model(algorithm: Any, boundary: Boundary, seed: int) -> Any:
+    """Its actions count from 0, as the library needs. Its environment closes when it goes."""
+    check_observations(space := boundary.observation_space)
+    kind = "MultiInputPolicy" if isinstance(space, gymnasium.spaces.Dict) else "MlpPolicy"
+    task, first = boundary.task, boundary.first_action
+    actions, env = gymnasium.spaces.Discrete(len(task.actions)), task.make_env()
+    shifted = gymnasium.wrappers.TransformAction(env, lambda index: index + first, actions)
+    weakref.finalize(shifted, env.close)
+    return algorithm(kind, shifted, gamma=task.discount, seed=seed)
 
 
 def _practise(

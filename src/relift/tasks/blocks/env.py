@@ -5,18 +5,16 @@ from typing import Any
 import gymnasium
 import numpy as np
 from gymnasium.spaces import Discrete, MultiDiscrete
-from gymnasium.vector import AutoresetMode, VectorEnv
-from gymnasium.vector.utils import batch_space
-from numpy.typing import NDArray
+from gymnasium.vector import AutoresetMode
 
 from relift.arrays import Bools, Floats, Ints
-from relift.errors import ReliftError, check_range
+from relift.errors import ReliftError
 from relift.tasks.blocks import drawing
 from relift.tasks.blocks.kernels import FLOOR
 from relift.tasks.blocks.world import Setup, Worlds
+from relift.tasks.vector import ArrayVectorEnv, Info
 
 _METADATA: dict[str, Any] = {"render_modes": ["rgb_array", "ansi"], "render_fps": 2}
-MAX_GAMES = 100_000
 
 
 class BlocksEnv(gymnasium.Env):
@@ -73,8 +71,8 @@ class BlocksEnv(gymnasium.Env):
         return frames and frames[0]
 
 
-class BlocksVectorEnv(VectorEnv):
-    """Many `BlocksEnv` in one set of arrays. A finished game restarts at the next step."""
+class BlocksVectorEnv(ArrayVectorEnv):
+    """Many `BlocksEnv` in one set of arrays."""
 
     metadata = _METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
@@ -85,67 +83,53 @@ class BlocksVectorEnv(VectorEnv):
         blocks: int | tuple[int, int] = (5, 15),
         slip: float = 0.0,
         render_mode: str | None = None,
+        **options: Any,
     ) -> None:
         if render_mode not in (None, *_METADATA["render_modes"]):
             raise ReliftError(f"the render modes are rgb_array and ansi, not {render_mode!r}")
-        check_range("num_envs", num_envs, 1, MAX_GAMES)
         sizes: Any = blocks if np.shape(blocks) == (2,) else (blocks, blocks)
         fewest, most = sizes
-        self.worlds = Worlds(Setup(goal, fewest, most, slip), num_envs)
-        self.num_envs = num_envs
+        setup = Setup(goal, fewest, most, slip)
+        spaces = MultiDiscrete([most + 2] * (most + 2)), Discrete(most * (most + 1))
+        super().__init__(num_envs, *spaces, **options)
+        self.worlds = Worlds(setup, num_envs)
         self.render_mode = render_mode
-        self.single_observation_space = MultiDiscrete([most + 2] * (most + 2))
-        self.single_action_space = Discrete(most * (most + 1))
-        self.observation_space = batch_space(self.single_observation_space, num_envs)
-        self.action_space = batch_space(self.single_action_space, num_envs)
-        self._games = np.arange(num_envs)
-        self._finished: Bools | None = None
-
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Ints, dict[str, Any]]:
-        super().reset(seed=seed)
-        self._deal(self._games)
-        self._finished = np.zeros(self.num_envs, np.bool_)
-        return self._observe(), self._info()
-
-    def step(self, actions: Ints) -> tuple[Ints, Floats, Bools, Bools, dict[str, Any]]:
-        if self._finished is None:
-            raise gymnasium.error.ResetNeeded("call reset before step")
-        setup, actions = self.worlds.setup, np.asarray(actions, np.int64)
-        blocks, targets = np.divmod(actions, setup.most + 1)
-        if actions.shape != (self.num_envs,) or not 0 <= blocks.min() <= blocks.max() < setup.most:
-            raise ReliftError(f"expected an action in {self.single_action_space} for each game")
-        targets[targets == setup.most] = FLOOR
-        slips = self.np_random.random(self.num_envs) < setup.slip
-        self.worlds.move(self._games, blocks, targets, slips)
-        if self._finished.any():
-            self._deal(np.flatnonzero(self._finished))
-        info = self._info()
-        terminated = info["optimal_steps"] == 0
-        truncated = (self.worlds.steps_left == 0) & ~terminated
-        self._finished = terminated | truncated
-        return self._observe(), terminated.astype(np.float64), terminated, truncated, info
 
     def render(self) -> tuple[Any, ...] | None:
         draw = drawing.text if self.render_mode == "ansi" else drawing.picture
         frames = (draw(self.worlds, game) for game in range(self.num_envs))
         return tuple(frames) if self.render_mode else None
 
-    def _deal(self, games: Ints) -> None:
-        self.worlds.deal(games, self.np_random.random((len(games), self.worlds.setup.luck_needed)))
+    def _restart(self, games: Ints, options: Info) -> None:
+        luck = self.worlds.setup.luck_needed
+        self.worlds.deal(games, self._draw(games, lambda rng, count: rng.random((count, luck))))
+        self._distances = self.worlds.distances(self._games)
 
-    def _observe(self) -> Ints:
+    def _advance(self, actions: Any) -> tuple[Floats, Bools, Bools]:
+        setup, actions = self.worlds.setup, np.asarray(actions, np.int64)
+        blocks, targets = np.divmod(actions, setup.most + 1)
+        if actions.shape != (self.num_envs,) or not 0 <= blocks.min() <= blocks.max() < setup.most:
+            raise ReliftError(f"expected an action in {self.single_action_space} for each game")
+        targets[targets == setup.most] = FLOOR
+        # A game with its own generator draws nothing for the move that a restart discards.
+        moving = np.flatnonzero(~self._finished) if self._generators else self._games
+        slips = np.zeros(self.num_envs, np.bool_)
+        slips[moving] = self._draw(moving, np.random.Generator.random) < setup.slip
+        self.worlds.move(self._games, blocks, targets, slips)
+        if self._finished.any():
+            self._restart(np.flatnonzero(self._finished), {})
+        else:
+            self._distances = self.worlds.distances(self._games)
+        solved = self._distances == 0
+        return solved.astype(np.float64), solved, (self.worlds.steps_left == 0) & ~solved
+
+    def _observe(self) -> tuple[Ints, Info]:
         below, _, goal = self.worlds.boards
-        most = self.worlds.setup.most
+        most, present = self.worlds.setup.most, np.ones(self.num_envs, np.bool_)
         on = np.where(below < 0, most - 1 - below, below)
-        return np.concatenate([on, goal % (most + 2)], axis=1)
-
-    def _info(self) -> dict[str, NDArray[Any]]:
-        present = np.ones(self.num_envs, np.bool_)
-        return {
+        return np.concatenate([on, goal % (most + 2)], axis=1), {
             "action_mask": self.worlds.masks(),
-            "optimal_steps": self.worlds.distances(self._games),
+            "optimal_steps": self._distances,
             "_action_mask": present,
             "_optimal_steps": present,
         }

@@ -30,7 +30,7 @@ from relift.logic.terms import (
 )
 from relift.logic.vocabulary import Vocabulary
 from relift.tasks.own.inference import Inference
-from relift.tasks.own.sample import Sample
+from relift.tasks.own.sample import StateSample
 
 TYPO = 0.85
 """An unknown predicate whose name is this similar to a known one's is taken for a mistake."""
@@ -74,7 +74,7 @@ def complete(
 
     The predicates that the user's rules define are sampled too, and get modes like the rest.
     """
-    sample = Sample(actions, states.world.columns, states.values)
+    sample = StateSample(actions, states.world.columns, states.values)
     sample.add(states.facts)
     given = [declaration("dynamic", make("/", *key)) for key in sorted(states.facts)]
     rules = [clause for clause in own if not _is_mode(clause)]

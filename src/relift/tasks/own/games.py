@@ -1,95 +1,129 @@
-"""Games that are played side by side, each in its own copy of a user's environment."""
+"""Games that are played side by side, each in its own instance of a user's environment."""
 
 import weakref
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from copy import deepcopy
+from typing import Any
 
-import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
 from relift.arrays import Bools, Floats, Ints
+from relift.core.listed import ListedTask
 from relift.core.task import Games, Outcome
 from relift.errors import ReliftError
 from relift.logic.states import States
-
-if TYPE_CHECKING:
-    from relift.tasks.own.task import OwnTask
+from relift.tasks.own.observers import Observer
+from relift.tasks.own.pool import Pool
 
 ENDLESS = 10_000
 """An episode with no limit of its own is refused after this many steps."""
-MAX_REWARD = 1e100
-_NUMBER = (float, int, np.number, np.bool_)
 
 
-def read_mask(info: dict[str, Any], actions: int, finished: bool = False) -> Bools:
-    """The legal actions. A last state needs none, and then counts as having them all."""
-    given = info.get("action_mask")
-    mask = np.array(() if given is None else given, np.bool_)
-    if mask.shape == (actions,) and b"\x01" in mask.tobytes():
-        return mask
-    if finished:
-        return np.ones(actions, np.bool_)
-    if given is None:
-        raise ReliftError('info["action_mask"] must come from `reset` and every `step`, or none')
-    if mask.shape != (actions,):
-        raise ReliftError(
-            f"the action mask has shape {mask.shape}, but there are {actions} actions"
-        )
-    raise ReliftError("the action mask is empty: it allows no action, but the episode goes on")
+class EnvTask(ListedTask):
+    """A task whose states are read from the observations of a pool of environments."""
 
+    observer: Observer
+    pool: Pool
+    max_steps: int | None
+    time_limit = 0
+    """Where a wrapper cuts episodes short. It counts its own steps, which may not be the task's."""
+    keeps_observations = False
+    """Whether each state holds its raw observation, as a user's own agent needs."""
 
-def five_results(result: tuple[Any, ...]) -> tuple[Any, ...]:
-    if len(result) != 5:
-        raise ReliftError("`step` must return observation, reward, terminated, truncated and info")
-    observation, reward, terminated, truncated, info = result
-    number = reward.item() if isinstance(reward, np.ndarray) and reward.size == 1 else reward
-    if not (isinstance(number, _NUMBER) and abs(float(number)) <= MAX_REWARD):
-        cause = f"the environment gave a reward of {reward}"
-        raise ReliftError(f"{cause}; it must be a number no larger than {MAX_REWARD:g}")
-    return observation, number, bool(terminated), bool(truncated), info
+    def start(self, seeds: Ints, test: bool = False) -> Games:
+        return OwnGames(self, seeds)
+
+    def keeping_observations(self) -> "EnvTask":
+        """The same task, with the same environments, whose states hold their raw observations."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), keeps_observations=True)
+        return twin
+
+    def read(self, observation: Any) -> tuple[Any, Any]:
+        """All that a state needs of an observation, copied before the environment can reuse it."""
+        raw = deepcopy(observation) if self.keeps_observations else None
+        return self.observer.read(observation), raw
+
+    def states_of(self, seen: Sequence[tuple[Any, Any]], masks: Bools | None) -> States:
+        """The states of some observations, each of which has been through `read`."""
+        readings, raw = zip(*seen, strict=True)
+        values, facts = self.observer.batch(readings)
+        observations = np.fromiter(raw, object, len(raw)) if self.keeps_observations else None
+        return self.observe(values, masks, facts, observations)
 
 
 class OwnGames(Games):
-    def __init__(self, task: "OwnTask", seeds: Ints) -> None:
+    def __init__(self, task: EnvTask, seeds: Ints) -> None:
         self._task = task
-        self._envs: list[gymnasium.Env] = [task.borrow_env() for _ in seeds]
-        weakref.finalize(self, task.idle_envs.extend, self._envs)
-        self._steps = np.zeros(len(seeds), np.int64)
-        self._readings: list[Any] = [None] * len(seeds)
+        self._envs = task.pool.borrow(len(seeds))
+        self._give_back = weakref.finalize(self, task.pool.give_back, self._envs)
+        self._playing = len(seeds)
+        self._steps, self._returns = np.zeros(len(seeds), np.int64), np.zeros(len(seeds))
+        self._seen: list[Any] = [None] * len(seeds)
         self._masks = np.ones((len(seeds), len(task.actions)), np.bool_)
-        for game, seed in enumerate((seeds % 2**31).tolist()):
-            self._see(game, *self._envs[game].reset(seed=seed), False)
+        self._generators = task.pool.generators(int(seeds[0]))
+        with self._generators:
+            for game, seed in enumerate((seeds % 2**31).tolist()):
+                self._see(game, task.pool.reset(self._envs[game], seed))
 
     def states(self, games: Ints) -> States:
-        return self._task.states_of([self._readings[g] for g in games.tolist()], self._masks[games])
+        masks = self._masks[games] if self._task.masked else None
+        return self._task.states_of([self._seen[game] for game in games.tolist()], masks)
 
     def step(self, games: Ints, actions: Floats) -> Outcome:
         task = self._task
-        results: list[float] = []
-        numbers = task.action_indices(actions) + task.first_action
-        for game, action in zip(games.tolist(), numbers.tolist(), strict=True):
-            observation, reward, ended, cut, info = five_results(self._envs[game].step(action))
-            self._see(game, observation, info, ended or cut)
-            results += (reward, ended, cut, float(info.get("is_success", np.nan)))
-        rewards, ended, cut, success = np.array(results, np.float64).reshape(-1, 4).T
-        self._steps[games] += 1
-        terminated, truncated = ended != 0, cut != 0
+        results: list[Any] = []
+        indices = task.action_indices(actions).tolist()
+        with self._generators:
+            for game, action in zip(games.tolist(), indices, strict=True):
+                observation, reward, ended, cut, info = self._envs[game].step(action)
+                self._see(game, observation, ended or cut)
+                stated = info.get("is_success") if ended or cut else None
+                results += (reward, ended, cut, np.nan if stated is None else bool(stated))
+        rewards, endings, cuts, success = np.array(results, np.float64).reshape(-1, 4).T
+        self._steps[games] = steps = self._steps[games] + 1
+        terminated, truncated = endings != 0, cuts != 0
+        most = task.max_steps or max(ENDLESS, 100 * task.time_limit)
         if task.max_steps:
-            truncated |= self._steps[games] >= task.max_steps
-        elif (self._steps[games][~(terminated | truncated)] >= ENDLESS).any():
-            cause = f"an episode has not ended after {ENDLESS:,} steps, and may never end"
+            truncated |= steps >= most
+        elif steps.max() >= most and not all(terminated | truncated):
+            cause = f"an episode has not ended after {most:,} steps, and may never end"
             raise ReliftError(f"{cause}; give make_task `max_steps` to cut episodes short")
-        succeeded, unstated = terminated & (success > 0), terminated & np.isnan(success)
-        if unstated.any() and task.vocabulary.goal_predicates:
-            succeeded[unstated] = task.at_goal(self.states(games[unstated]))
+        succeeded = over = terminated | truncated
+        if finished := int(np.count_nonzero(over)):
+            succeeded, unstated = over & (success > 0), terminated & np.isnan(success)
+            if len(lasts := games[unstated]):
+                earlier = self._returns[lasts] / np.maximum(steps[unstated] - 1, 1)
+                succeeded[unstated] = (
+                    task.at_goal(self.states(lasts))
+                    if task.vocabulary.goal_predicates
+                    else pays_off(rewards[unstated], earlier)
+                )
+            self._playing -= finished
+            if not self._playing:
+                self._give_back()
+        self._returns[games] += rewards
         durations = np.ones(len(games), np.int64)
         return Outcome(rewards, durations, terminated, truncated & ~terminated, succeeded)
 
     def render(self, game: int) -> NDArray[np.uint8] | None:
-        env = self._envs[game]
+        env = self._envs[game].env
         return np.asarray(env.render()) if env.render_mode == "rgb_array" else None
 
-    def _see(self, game: int, observation: Any, info: dict[str, Any], finished: bool) -> None:
-        self._readings[game] = self._task.read(observation)
+    def _see(self, game: int, observation: Any, over: bool = False) -> None:
+        self._seen[game], mask = self._task.read(observation), self._envs[game].mask
         if self._task.masked:
-            self._masks[game] = read_mask(info, len(self._task.actions), finished)
+            self._masks[game] = True if mask is None else mask
+        elif mask is not None and not over and not mask.all():
+            cause = "the legal actions have changed, which they never did in random play"
+            raise ReliftError(f"{cause}; give the environment a method action_masks()")
+
+
+def pays_off(last: Floats, earlier: Floats) -> Bools:
+    """Whether an ending looks like a success, from its reward and the mean of the earlier ones.
+
+    It does if it pays more than they did, as in FrozenLake, or ends a run of costs at no greater
+    cost, as in MountainCar. CartPole's fall does neither.
+    """
+    return np.where(np.isclose(last, earlier, atol=0), earlier < 0, last > earlier)

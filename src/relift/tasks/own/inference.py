@@ -13,8 +13,8 @@ from relift.logic.names import placeholders
 from relift.logic.terms import Clause, Key, Struct, Term, declaration, directive, key_of, make
 from relift.logic.vocabulary import precondition
 from relift.tasks.own import comparisons
-from relift.tasks.own.sample import Function, Objects, Sample
-from relift.tasks.own.signature import Position, Signature, declared_types, family, positions
+from relift.tasks.own.sample import Function, Objects, StateSample
+from relift.tasks.own.signature import ObjectTypes, Position, declared_types, family, positions
 
 MAX_MIXED_ARITY = 3
 """With more arguments than this, a mode has constants for all of its roles or for none."""
@@ -35,7 +35,7 @@ class Inference:
     `differences` has a group for each inferred mode of a difference: all its ground instances.
     """
 
-    def __init__(self, sample: Sample, masked: bool, own: Sequence[Clause]) -> None:
+    def __init__(self, sample: StateSample, masked: bool, own: Sequence[Clause]) -> None:
         self.modes: list[Clause] = []
         self.rules = list(sample.rules)
         self.differences: list[list[Term]] = []
@@ -50,7 +50,7 @@ class Inference:
             observed[key] = observed[key] + function.objects
         self._taken = {key_of(clause.head)[0] for clause in own} | {name for name, _ in observed}
         named = [pair for kind, m, _ in declared for pair in declared_types(m, kind == "action")]
-        self._signature = Signature(observed, sample.actions, named)
+        self._signature = ObjectTypes(observed, sample.actions, named)
 
         for key in sample.actions:
             self._declare("action", key[0], [self._schema(key)])
@@ -149,7 +149,7 @@ class Inference:
                 self.differences.append([make(difference.name, a, b) for a, b in pairs if a != b])
 
     def _pairs(self, position: Position) -> Iterator[Pattern]:
-        """The objects worth a difference: a role and any other, and two of one action."""
+        """Pairs of objects to subtract: a role and any object, or two arguments of one action."""
         signature, things = self._signature, self._signature.occupants[position]
         roles = [thing for thing in things if thing in signature.roles - signature.acted_on]
         if len(roles) < len(things):
@@ -170,7 +170,7 @@ class Inference:
                 self.differences.append([difference.name])
 
     def _compare_properties(self) -> None:
-        """Two things that are said of one object. Learners try those of an action's objects."""
+        """Compare two properties of one object, as `price_minus_worth(X)` does."""
         for first, second, things in self._property_pairs(self._sample.predicates):
             patterns = [(self._place(OUTPUT, Position(first, 1, 0)),)] if things else []
             self._derive(comparisons.disagreement(first, second), patterns)

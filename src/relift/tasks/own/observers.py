@@ -4,7 +4,9 @@ import logging
 import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
+from itertools import islice
+from operator import getitem
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -30,16 +32,28 @@ class NamedEntries:
     """Each entry of the observation is the value of a function, unless its name is `None`."""
 
     def __init__(self, names: Names, space: spaces.Space) -> None:
-        listed = _names_in_order(names, space, "`observations`")
+        self._parts: list[tuple[Any, ...]] = []
+        """The keys that lead to each part of the observation which has a name."""
+        listed, names_left = [], iter(_names_in_order(names, space, "`observations`"))
+        for keys, size in _parts(space):
+            own = list(islice(names_left, size))
+            if any(name is not None for name in own):
+                self._parts.append(keys)
+                listed += own
         self.features = parse_names((name for name in listed if name is not None), "observations")
         self._kept = np.flatnonzero([name is not None for name in listed])
         self._size = len(listed)
         self._space = space
+        self._is_whole = self._parts == [()]
 
     def read(self, observation: Any) -> Floats:
-        """A copy of what matters in one observation."""
+        """As `gymnasium.spaces.flatten`, but a discrete value stays one entry."""
         try:
-            entries = _entries(observation, self._space)
+            if self._is_whole:
+                entries = np.array(observation, np.float64).ravel()
+            else:
+                parts = (reduce(getitem, keys, observation) for keys in self._parts)
+                entries = np.concatenate([[], *(np.asarray(x, np.float64).ravel() for x in parts)])
         except (KeyError, IndexError, TypeError, ValueError):
             raise ReliftError(f"the observation {observation!r} is not in {self._space}") from None
         if len(entries) != self._size:
@@ -103,7 +117,7 @@ def fact_tables(readings: Iterable[Reading]) -> Facts:
 
 @lru_cache(maxsize=2**16)
 def _encoded(fact: Atom) -> tuple[Key, tuple[float, ...]]:
-    """A measured value seldom repeats, so the rest of its fact is cached apart from it."""
+    """A float seldom repeats, so a fact that ends in one is looked up without it."""
     if split := split_value(fact):
         key, codes = _encoded(split[0])
         return key, (*codes[:-1], encode(split[1]))
@@ -111,30 +125,19 @@ def _encoded(fact: Atom) -> tuple[Key, tuple[float, ...]]:
     return key_of(term), tuple(map(encode, arguments(term)))
 
 
-def _entries(observation: Any, space: spaces.Space) -> Floats:
-    """As `gymnasium.spaces.flatten`, but a discrete value stays one entry."""
-    if type(space) is spaces.Dict:
-        return np.concatenate([_entries(observation[key], part) for key, part in space.items()])
-    if type(space) is spaces.Tuple:
-        return np.concatenate([_entries(observation[i], part) for i, part in enumerate(space)])
-    return np.array(observation, np.float64).ravel()
-
-
-def _size(space: spaces.Space) -> int:
-    if isinstance(space, spaces.Dict):
-        return sum(map(_size, space.values()))
-    if isinstance(space, spaces.Tuple):
-        return sum(map(_size, space))
-    if space.shape is None:
-        cause = f"an observation in {space} has no fixed entries to name"
-        raise ReliftError(f"{cause}; make `observations` a function from an observation to facts")
-    return math.prod(space.shape)
+def _parts(space: spaces.Space, keys: tuple[Any, ...] = ()) -> list[tuple[tuple[Any, ...], int]]:
+    """The keys and size of each innermost space. One with no shape, such as Text, has size 0."""
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        inner = space.items() if isinstance(space, spaces.Dict) else enumerate(space)
+        return [found for key, part in inner for found in _parts(part, (*keys, key))]
+    return [(keys, 0 if space.shape is None else math.prod(space.shape))]
 
 
 def _names_in_order(names: Any, space: spaces.Space, what: str) -> list[Atom | None]:
     """A name for each entry. The parts of a Dict space can be named by their keys."""
+    sizes = [size for _, size in _parts(space)]
     if names is None:
-        return [None] * _size(space)
+        return [None] * sum(sizes)
     if isinstance(names, Mapping):
         keys = list(space.keys()) if isinstance(space, spaces.Dict) else []
         if not isinstance(space, spaces.Dict) or not names.keys() <= set(keys):
@@ -142,7 +145,10 @@ def _names_in_order(names: Any, space: spaces.Space, what: str) -> list[Atom | N
         parts = (_names_in_order(names.get(k), space[k], f"{what}[{k!r}]") for k in keys)
         return [name for part in parts for name in part]
     names = [names] if isinstance(names, str) else list(names)
-    if len(names) != (size := _size(space)):
+    if len(names) != (size := sum(sizes)):
+        if not all(sizes):
+            cause = f"{space} has a part with no fixed entries to name; leave it out, or make"
+            raise ReliftError(f"{cause} `observations` a function from an observation to facts")
         cause = f"{what} has {counted(len(names), 'name')}"
         raise ReliftError(
             f"{cause}, but the observation has {size:,} entr{'ies' if size > 1 else 'y'}"

@@ -22,7 +22,7 @@ class Function(NamedTuple):
     values: Floats
 
 
-class Sample:
+class StateSample:
     """A fact's last arguments are values if they are numbers that the others determine.
 
     Where there are several, as in `at(robot, 3, 4)`, each gets a function of its own:

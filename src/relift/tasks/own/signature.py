@@ -1,4 +1,4 @@
-"""What a sample of ground atoms shows about a task: its functions, types and roles."""
+"""The types of a task's objects, and its roles: the objects that a rule may name as constants."""
 
 import re
 from collections import defaultdict
@@ -34,7 +34,7 @@ def family(thing: Term) -> str | None:
     return "letter" if len(thing) == 1 else None
 
 
-class Signature:
+class ObjectTypes:
     """Objects that share a position or a family share a type.
 
     Unless a declaration names it, a type is named after the family at its first position in
@@ -62,8 +62,8 @@ class Signature:
     def _roles(self) -> set[Term]:
         """The objects that a rule may name, because they mean the same at every size.
 
-        They are plain words, a few numbers if no action names one, and a numbered object that
-        stands apart from its family: no action names it, and it has a position to itself.
+        They are plain words such as `goal`, a few numbers if no action names one, and a numbered
+        object that is alone at some argument and in no action, as `a0` is in `dist(a0, X)`.
         """
         members = defaultdict(set)
         for thing in self.observed | self.acted_on:

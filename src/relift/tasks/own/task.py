@@ -1,29 +1,26 @@
-"""`make_task`: a Gymnasium environment, and names for what it shows and what it can do."""
+"""`make_task`: a task from a Gymnasium environment, and names for its entries and actions."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from copy import deepcopy
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import gymnasium
-import numpy as np
+from gymnasium.wrappers import TimeLimit
 
-from relift.arrays import Bools, Ints
-from relift.core.listed import ListedTask
-from relift.core.task import Games
 from relift.errors import ReliftError, check_range, counted, did_you_mean
 from relift.logic.states import States, World
 from relift.logic.terms import Term, key_of
 from relift.tasks.own.atoms import Atom, parse_atom, parse_names
 from relift.tasks.own.declarations import OpenBackground, check_rules, complete, read_background
-from relift.tasks.own.games import OwnGames, five_results, read_mask
-from relift.tasks.own.observers import FactsFunction, GivenFacts, NamedEntries, Names, Observer
+from relift.tasks.own.environment import action_space, layers
+from relift.tasks.own.games import EnvTask
+from relift.tasks.own.observers import FactsFunction, GivenFacts, NamedEntries, Names
+from relift.tasks.own.pool import Pool
 
-SAMPLE_EPISODES, SAMPLE_STEPS = 20, 50
-"""How much random play the vocabulary is inferred from."""
+SIDE_BY_SIDE = 25
 
 Ranges = Mapping[str, tuple[float, float]]
 
@@ -96,32 +93,43 @@ class _Recipe(NamedTuple):
             check_range("`max_steps`", self.max_steps, 1)
 
 
-class OwnTask(ListedTask):
+class OwnTask(EnvTask):
     """What `make_task` returns. Print it to see the declarations that were inferred."""
 
-    max_games = 25
-    keeps_observations = False
-    """Whether each state holds its raw observation, as a user's own agent needs."""
-
     def __init__(self, recipe: _Recipe, name: str | None) -> None:
-        make_env, observations, actions, background, examples, ranges, discount, max_steps = recipe
         self._recipe = recipe
-        self.idle_envs = [env := _checked(make_env()), make_env()]
-        if env.unwrapped is self.idle_envs[1].unwrapped:
-            self.max_games = 1
-        self.discount = discount
-        self.max_steps = max_steps or (env.spec and env.spec.max_episode_steps)
-        self.first_action = int(env.action_space.start)  # type: ignore[attr-defined]
-        names = _action_names(actions, env)
-        self.observer: Observer = (
+        self.pool = Pool(recipe.make_env)
+        try:
+            self._describe(self.pool.open(), name)
+        except BaseException:
+            self.close()
+            raise
+
+    def _describe(self, env: gymnasium.Env, name: str | None) -> None:
+        _, observations, actions, background, examples, ranges, self.discount, limit = self._recipe
+        limits = [x._max_episode_steps for x in layers(env) if isinstance(x, TimeLimit)]
+        self.time_limit = max(limits, default=0)
+        self.max_steps = limit or (env.spec.max_episode_steps if env.spec and not limits else None)
+        self.observation_space, space = env.observation_space, action_space(env)
+        names, own, size = _action_names(actions), read_background(background), int(space.n)
+        cause = f"`actions` has {counted(len(names), 'name')}"
+        mismatch = ReliftError(f"{cause}, but the environment has {counted(size, 'action')}")
+        if len(names) < size:
+            raise mismatch
+        self.observer = (
             GivenFacts(observations)
             if callable(observations)
             else NamedEntries(observations, env.observation_space)
         )
-        masked = "action_mask" in _reset(env, 0)[1]
+        self.pool.numbers = range(space.start, space.start + len(names))
+        sample = self.pool.explore(env, self.observer)
+        if len(names) > size and len({step.legal for step in sample if not step.over}) == 1:
+            raise mismatch
+        self.max_games = 1 if self.pool.shared else SIDE_BY_SIDE
+        masked = any(step.legal and not step.over for step in sample)
 
-        own = read_background(background)
-        clauses, differences = complete(own, self._sample(env, masked, examples), names, masked)
+        states = self._sampled([step.reading for step in sample], examples)
+        clauses, differences = complete(own, states, names, masked)
         name = name or (env.spec.id if env.spec else type(env.unwrapped).__name__)
         super().__init__(name, clauses, self.observer.features, names, masked, differences)
         self.ranges = _entry_ranges(ranges, self.entries)
@@ -131,9 +139,8 @@ class OwnTask(ListedTask):
             opened = OpenBackground(parent=self.vocabulary.background)
             self.vocabulary = replace(self.vocabulary, background=opened)
 
-    def _sample(self, env: gymnasium.Env, masked: bool, examples: Sequence[Atom]) -> States:
+    def _sampled(self, readings: list[Any], examples: Sequence[Atom]) -> States:
         """States from random play, and one more for each example."""
-        readings: list[Any] = list(map(self.observer.read, _random_observations(env, masked)))
         values, facts = self.observer.batch(readings)
         world = World(columns=self.observer.features)
         seen = States(world, len(values), facts, values)
@@ -154,52 +161,17 @@ class OwnTask(ListedTask):
         lines += [f":- {'function' if m.numeric else 'mode'}({m})." for m in self.vocabulary.modes]
         return "\n".join(lines)
 
-    def start(self, seeds: Ints, test: bool = False) -> Games:
-        return OwnGames(self, seeds)
-
     def make_env(self, render_mode: str | None = None) -> gymnasium.Env:
-        env, limit = self._recipe.make_env(), self._recipe.max_steps
-        return gymnasium.wrappers.TimeLimit(env, limit) if limit else env
+        env, limit = self.pool.make(), self._recipe.max_steps
+        return TimeLimit(env, limit) if limit else env
 
-    def borrow_env(self) -> gymnasium.Env:
-        return self.idle_envs.pop() if self.idle_envs else self._recipe.make_env()
-
-    def keeping_observations(self) -> "OwnTask":
-        """The same task, with the same environments, whose states hold their raw observations."""
-        twin = object.__new__(OwnTask)
-        vars(twin).update(vars(self), keeps_observations=True)
-        return twin
-
-    def read(self, observation: Any) -> tuple[Any, Any]:
-        """All that a state needs of an observation, copied before the environment can reuse it."""
-        raw = deepcopy(observation) if self.keeps_observations else None
-        return self.observer.read(observation), raw
-
-    def states_of(self, seen: Sequence[tuple[Any, Any]], masks: Bools) -> States:
-        """The states of some observations, each of which has been through `read`."""
-        readings, raw = zip(*seen, strict=True)
-        values, facts = self.observer.batch(readings)
-        observations = np.fromiter(raw, object, len(raw)) if self.keeps_observations else None
-        return self.observe(values, masks, facts, observations)
+    def close(self) -> None:
+        """Close its environments now, and not when it is collected. It can still be played."""
+        self.pool.close()
 
 
-def _checked(env: Any) -> gymnasium.Env:
-    if not isinstance(env, gymnasium.Env):
-        raise ReliftError(f"`make_env` must return a Gymnasium environment, not {env!r}")
-    if not isinstance(space := env.action_space, gymnasium.spaces.Discrete):
-        kind = "continuous" if isinstance(space, gymnasium.spaces.Box) else "not one Discrete space"
-        cause = f"the environment's actions are {kind}: {space}"
-        raise ReliftError(
-            f"{cause}; use a gymnasium.ActionWrapper to offer a list of discrete ones"
-        )
-    return env
-
-
-def _action_names(actions: Sequence[Atom], env: Any) -> list[Term]:
+def _action_names(actions: Sequence[Atom]) -> list[Term]:
     names = parse_names([actions] if isinstance(actions, str) else actions, "actions")
-    if len(names) != (size := env.action_space.n):
-        cause = f"`actions` has {counted(len(names), 'name')}"
-        raise ReliftError(f"{cause}, but the environment has {counted(size, 'action')}")
     arities: dict[str, int] = {}
     for name, arity in map(key_of, names):
         if arities.setdefault(name, arity) != arity:
@@ -220,26 +192,3 @@ def _entry_ranges(ranges: Ranges, entries: Sequence[Term]) -> dict[int, tuple[fl
                 continue
         raise ReliftError(f"the range of {name} must be two finite numbers, the lower one first")
     return {place: ranges[name] for place, name in enumerate(names) if name in ranges}
-
-
-def _reset(env: gymnasium.Env, seed: int) -> tuple[Any, dict[str, Any]]:
-    match env.reset(seed=seed):
-        case (observation, dict(info)):
-            return observation, info
-    raise ReliftError("`reset` must return an observation and an info dictionary")
-
-
-def _random_observations(env: Any, masked: bool) -> Iterator[Any]:
-    rng, space = np.random.default_rng(0), env.action_space
-    for seed in range(SAMPLE_EPISODES):
-        observation, info = _reset(env, seed)
-        yield observation
-        for _ in range(SAMPLE_STEPS):
-            legal = np.flatnonzero(read_mask(info, space.n)) if masked else range(space.n)
-            action = int(space.start + legal[rng.integers(len(legal))])
-            observation, _, terminated, truncated, info = five_results(env.step(action))
-            if not masked and "action_mask" in info:
-                raise ReliftError('`step` gives info["action_mask"], so `reset` must give it too')
-            yield observation
-            if terminated or truncated:
-                break

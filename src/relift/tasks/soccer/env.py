@@ -10,26 +10,32 @@
 | Start       | Drawn from the seed, or `reset(options={"state": ...})` as `state()` gives it. |
 """
 
-from typing import Any, cast
+from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.vector import AutoresetMode, VectorEnv
-from gymnasium.vector.utils import batch_space
+from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 
-from relift.errors import ReliftError, check_range
-from relift.tasks.catalog import load_task
+from relift.arrays import Bools, Floats, Ints
+from relift.errors import ReliftError, did_you_mean
+from relift.tasks.soccer.breakaway import breakaway_task
 from relift.tasks.soccer.features import ANGLE, DISTANCE
-from relift.tasks.soccer.state import CYCLES_PER_SECOND, PLAY_ON
+from relift.tasks.soccer.keepaway import keepaway_task
+from relift.tasks.soccer.movedownfield import movedownfield_task
+from relift.tasks.soccer.state import CYCLES_PER_SECOND
 from relift.tasks.soccer.task import SoccerGames, SoccerTask
+from relift.tasks.vector import ArrayVectorEnv, Info
 
 Observation = NDArray[np.float32]
-Info = dict[str, Any]
 
 METADATA = {"render_modes": ["rgb_array"], "render_fps": 2}
 LONGEST_DISTANCE = 170.0
-MAX_ENVS = 100_000
+_GAMES = {
+    "breakaway": breakaway_task,
+    "keepaway": keepaway_task,
+    "movedownfield": movedownfield_task,
+}
 _ONLY_GAME = np.zeros(1, np.int64)
 
 
@@ -48,7 +54,8 @@ class SoccerEnv(gymnasium.Env):
         self, *, seed: int | None = None, options: Info | None = None
     ) -> tuple[Observation, Info]:
         super().reset(seed=seed)
-        self._games = _start(self.task, self.np_random, 1, options)
+        self._games = self.task.start(self.np_random.integers(2**63, size=1))
+        _arrange(self._games, _ONLY_GAME, options)
         return self._games.values[0].astype(np.float32), self._info()
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
@@ -68,53 +75,53 @@ class SoccerEnv(gymnasium.Env):
         return {"action_mask": np.ones(len(self.task.actions), np.int8)}
 
 
-class SoccerVectorEnv(VectorEnv):
-    """All its games advance in one kernel call. A finished game restarts on the next step."""
+class SoccerVectorEnv(ArrayVectorEnv):
+    """All its games advance in one kernel call."""
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
     def __init__(
-        self, game: str, num_envs: int, size: str = "3v2", render_mode: str | None = None
+        self,
+        game: str,
+        num_envs: int,
+        size: str = "3v2",
+        render_mode: str | None = None,
+        **options: Any,
     ) -> None:
-        check_range("num_envs", num_envs, 1, MAX_ENVS)
-        self.task = task = _sized(game, size)
-        self.num_envs = num_envs
+        self.task = _sized(game, size)
         self.render_mode = _checked(render_mode)
-        self.single_observation_space, self.single_action_space = _spaces(task)
-        self.observation_space = batch_space(self.single_observation_space, num_envs)
-        self.action_space = batch_space(self.single_action_space, num_envs)
-        self._games: SoccerGames | None = None
-
-    def reset(
-        self, *, seed: int | None = None, options: Info | None = None
-    ) -> tuple[Observation, Info]:
-        super().reset(seed=seed)
-        self._games = _start(self.task, self.np_random, self.num_envs, options)
-        return self._games.values.astype(np.float32), self._info()
-
-    def step(self, actions: Any) -> tuple[Observation, Any, Any, Any, Info]:
-        games, actions = _started(self._games), _action_array(self.task, actions, self.num_envs)
-        playing = games.matches["call"] == PLAY_ON
-        live, over = np.flatnonzero(playing), np.flatnonzero(~playing)
-        outcome = games.take(live, actions[live])
-        games.restart(over, self.np_random.integers(2**63, size=len(over)))
-        rewards, (terminated, truncated) = np.zeros(len(playing)), np.zeros((2, len(playing)), bool)
-        rewards[live], _, terminated[live], truncated[live], _ = outcome
-        return games.values.astype(np.float32), rewards, terminated, truncated, self._info()
+        super().__init__(num_envs, *_spaces(self.task), **options)
+        self._matches = self.task.start(self._games)
 
     def render(self) -> Any:
-        games = _started(self._games)
-        return tuple(map(games.render, range(self.num_envs))) if self.render_mode else None
+        self._check_started()
+        return tuple(map(self._matches.render, range(self.num_envs))) if self.render_mode else None
 
-    def _info(self) -> Info:
+    def _restart(self, games: Ints, options: Info) -> None:
+        seeds = self._draw(games, lambda rng, count: rng.integers(2**63, size=count))
+        self._matches.restart(games, seeds)
+        _arrange(self._matches, games, options)
+
+    def _advance(self, actions: Any) -> tuple[Floats, Bools, Bools]:
+        live, count = np.flatnonzero(~self._finished), self.num_envs
+        outcome = self._matches.take(live, _action_array(self.task, actions, count)[live])
+        self._restart(np.flatnonzero(self._finished), {})
+        rewards, (terminated, truncated) = np.zeros(count), np.zeros((2, count), bool)
+        rewards[live], _, terminated[live], truncated[live], _ = outcome
+        return rewards, terminated, truncated
+
+    def _observe(self) -> tuple[Observation, Info]:
         mask = np.ones((self.num_envs, len(self.task.actions)), np.int8)
-        return {"action_mask": mask, "_action_mask": np.ones(self.num_envs, bool)}
+        info = {"action_mask": mask, "_action_mask": np.ones(self.num_envs, bool)}
+        return self._matches.values.astype(np.float32), info
 
 
 def _sized(game: str, size: str) -> SoccerTask:
     if not isinstance(size, str):
         raise ReliftError(f"size must be text such as '3v2', but is {size!r}")
-    return cast(SoccerTask, load_task(f"{game}:{size}"))
+    if game not in _GAMES:
+        raise ReliftError(f"unknown game {game!r}{did_you_mean(game, _GAMES, 'the games are')}")
+    return _GAMES[game](size)
 
 
 def _spaces(task: SoccerTask) -> tuple[gymnasium.spaces.Box, gymnasium.spaces.Discrete]:
@@ -130,16 +137,12 @@ def _checked(render_mode: str | None) -> str | None:
     return render_mode
 
 
-def _start(
-    task: SoccerTask, rng: np.random.Generator, count: int, options: Info | None
-) -> SoccerGames:
-    games = task.start(rng.integers(2**63, size=count))
+def _arrange(matches: SoccerGames, games: Ints, options: Info | None) -> None:
     for option, situation in (options or {}).items():
         if option != "state":
             raise ReliftError(f"the only option of reset is 'state', not {option!r}")
-        for game in range(count):
-            games.arrange(game, situation)
-    return games
+        for game in games.tolist():
+            matches.arrange(game, situation)
 
 
 def _started(games: SoccerGames | None) -> SoccerGames:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import load_env_creator
 from numpy.typing import NDArray
 
 from relift.arrays import Floats, Ints
@@ -155,9 +156,9 @@ class SoccerTask(ListedTask, Model):
         return Transitions(games.full_states(everyone), outcome)
 
     def make_env(self, render_mode: str | None = None) -> gymnasium.Env:
-        from relift.tasks.soccer.env import SoccerEnv
-
-        return SoccerEnv(self, render_mode=render_mode)
+        """The class that is registered with Gymnasium, around this very task."""
+        registered: Any = load_env_creator(str(gymnasium.spec("relift/BreakAway-v0").entry_point))
+        return registered(self, render_mode=render_mode)
 
     def _feature(self, term: Term) -> tuple[complex, ...]:
         places = [self._place(str(name)) for name in arguments(term)] or [self._place("a0")]

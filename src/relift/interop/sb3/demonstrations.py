@@ -1,4 +1,4 @@
-"""What a network is taught: the knowledge's choices, also in states that it never reached.
+"""Pairs of an observation and the knowledge's action there, for behaviour cloning.
 
 Knowledge that fails early in a new task still knows what to do later on. Its own episodes do not
 show that, so it is also asked about observations that are scattered around theirs.
@@ -19,16 +19,16 @@ SCATTER = 6.0
 """The widest noise on an imagined observation, in standard deviations of each entry."""
 
 
-class Lessons(NamedTuple):
+class Demonstrations(NamedTuple):
     observations: list[Any]
     """Those that the episodes acted on come first, in order."""
     actions: Ints
 
 
-def lessons(
+def demonstrations(
     q: QFunction | None, boundary: Boundary, played: Episodes, rng: np.random.Generator
-) -> Lessons:
-    """Nothing is imagined for facts, which noise would garble, or without the knowledge's `q`."""
+) -> Demonstrations:
+    """Noisy observations are added only for named entries in a Box, and if there is a `q`."""
     task, space = boundary.task, boundary.observation_space
     states = played.acted_in()
     observations, actions = boundary.observations(states), played.actions
@@ -40,7 +40,7 @@ def lessons(
         asked = boundary.states(imagined, task.mask(states)[origins])
         answers = Greedy(task, q).act(asked, np.arange(IMAGINED), rng)
         observations, actions = observations + imagined, np.concatenate([actions, answers])
-    return Lessons(observations, task.action_indices(actions))
+    return Demonstrations(observations, task.action_indices(actions))
 
 
 def _scattered(

@@ -1,0 +1,148 @@
+"""One instance of a user's environment: checked results, and the mask of its legal actions."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from relift.arrays import Bools
+from relift.errors import ReliftError, counted
+from relift.tasks.own.seeding import seed_generators
+
+MAX_REWARD = 1e100
+_NUMBER = (float, int, np.number, np.bool_)
+
+
+class CheckedEnv:
+    """`numbers` has what `step` takes for each action of the task.
+
+    After each `reset` and `step`, `mask` is None or has the actions that all of these allow:
+    `info["action_mask"]`, the observation's key `"action_mask"`, the method `action_masks()`, and
+    the action space as it is now.
+    """
+
+    def __init__(self, env: gymnasium.Env, numbers: range) -> None:
+        self.env = env
+        self.numbers = numbers
+        self.mask: Bools | None = None
+        self._in_observation = has_mask_key(env.observation_space, len(numbers))
+        self._in_info = False
+        self._method: Callable[[], Any] | None = None
+        self._unmasked: object = None
+        """The action space's own `n`, while there is no mask. A new space brings a new one."""
+
+    def reset(self, seed: int, seed_attributes: bool) -> Any:
+        """With `seed_attributes`, the seed also goes to the generators among its attributes."""
+        if seed_attributes:
+            seed_generators(list(layers(self.env)), seed)
+        match self.env.reset(seed=seed):
+            case (observation, dict(info)):
+                self._in_info = info.get("action_mask") is not None
+                self._method = _mask_method(self.env, self._in_info)
+                self.mask = self._legal(observation, info, False, False)
+                self._unmasked = action_space(self.env).n if self.mask is None else None
+                return observation
+        raise ReliftError("`reset` must return an observation and an info dictionary")
+
+    def step(self, action: int) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
+        """As Gymnasium's, but the action is a place in the task's list."""
+        if len(result := self.env.step(self.numbers[action])) != 5:
+            cause = "`step` must return observation, reward, terminated, truncated and info"
+            raise ReliftError(cause)
+        observation, reward, terminated, truncated, info = result
+        number = reward.item() if isinstance(reward, np.ndarray) and reward.size == 1 else reward
+        if not (isinstance(number, _NUMBER) and abs(float(number)) <= MAX_REWARD):
+            cause = f"the environment gave a reward of {reward}"
+            raise ReliftError(f"{cause}; it must be a number no larger than {MAX_REWARD:g}")
+        if getattr(self.env.action_space, "n", 0) is not self._unmasked or "action_mask" in info:
+            self.mask = self._legal(observation, info, terminated, terminated or truncated)
+            self._unmasked = None
+        return observation, number, bool(terminated), bool(truncated), info
+
+    def _legal(self, observation: Any, info: Any, terminated: bool, over: bool) -> Bools | None:
+        given = info.get("action_mask")
+        if (given is not None) != self._in_info and not over:
+            if self._in_info:
+                raise ReliftError('`reset` gives info["action_mask"], so every `step` must too')
+            raise ReliftError('`step` gives info["action_mask"], so `reset` must give it too')
+        masks = [] if given is None else [given]
+        if self._in_observation:
+            masks.append(observation["action_mask"])
+        if self._method and not terminated:
+            masks.append(self._method())
+        space, numbers = action_space(self.env), self.numbers
+        if (space.n != len(numbers) or space.start != numbers.start) and not over:
+            if space.start < numbers.start or space.start + space.n > numbers.stop:
+                cause = f"`actions` has {counted(len(numbers), 'name')}"
+                raise ReliftError(f"{cause}, but the action space has become {space}")
+            masks.append([space.start <= number < space.start + space.n for number in numbers])
+        return read_mask(masks, len(numbers), over) if masks else None
+
+
+def action_space(env: Any) -> spaces.Discrete:
+    if not isinstance(space := env.action_space, spaces.Discrete):
+        kind = "continuous" if isinstance(space, spaces.Box) else "not one Discrete space"
+        advice = "use a gymnasium.ActionWrapper to offer a list of discrete ones"
+        raise ReliftError(f"the environment's actions are {kind}: {space}; {advice}")
+    return space
+
+
+def layers(env: Any) -> Iterator[Any]:
+    """The wrappers, from the outside in, and then the environment itself."""
+    yield env
+    if isinstance(env, gymnasium.Wrapper):
+        yield from layers(env.env)
+
+
+def has_mask_key(space: spaces.Space, actions: int) -> bool:
+    """Whether each observation holds its own mask, as in RLlib and PettingZoo."""
+    part = space.spaces.get("action_mask") if isinstance(space, spaces.Dict) else None
+    return part is not None and part.shape == (actions,)
+
+
+def read_mask(masks: Sequence[Any], actions: int, over: bool = False) -> Bools:
+    """The actions that all the masks allow. A last state needs none, and then has them all."""
+    legal = None
+    for given in masks:
+        if (mask := np.array(given, np.bool_)).shape != (actions,):
+            break
+        legal = mask if legal is None else legal & mask
+    else:
+        if legal is not None and b"\x01" in legal.tobytes():
+            return legal
+    if over:
+        return np.ones(actions, np.bool_)
+    if mask.shape != (actions,):
+        cause = f"the action mask has shape {mask.shape}"
+        raise ReliftError(f"{cause}, but there are {actions} actions")
+    raise ReliftError("the action mask is empty: it allows no action, but the episode goes on")
+
+
+def _mask_method(env: Any, has_other: bool) -> Callable[[], Any] | None:
+    """The outermost `action_masks`, which sb3-contrib reads, in terms of the outermost actions.
+
+    One below a wrapper that changes the actions gives way if the task `has_other` masks.
+    """
+    if hasattr(env, "action_masks"):
+        return env.action_masks if callable(env.action_masks) else lambda: env.action_masks
+    if not isinstance(env, gymnasium.Wrapper) or not (inner := _mask_method(env.env, has_other)):
+        return None
+    below = env.env.action_space
+    if env.action_space is below:
+        return inner
+    if has_other:
+        return None
+    if not isinstance(env, gymnasium.ActionWrapper) or not isinstance(below, spaces.Discrete):
+        if env.action_space == below:
+            return inner
+        cause = f"{type(env).__name__} changes the actions that action_masks() describes"
+        raise ReliftError(f"{cause}; give that wrapper an action_masks() of its own")
+
+    def translated() -> Any:
+        space = action_space(env)
+        taken = [env.action(number) for number in range(space.start, space.start + space.n)]
+        return np.asarray(inner())[np.array(taken) - below.start]
+
+    return translated
