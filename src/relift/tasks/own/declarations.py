@@ -99,7 +99,10 @@ def check_rules(own: Sequence[Clause], background: Background) -> None:
 
 
 def _as_features(inferred: Inference, rules: Background, entries: Sequence[Term]) -> list[Term]:
-    """The smallest groups of differences that fit. Each is whole, so its objects are alike."""
+    """The smallest groups of differences that fit. Each is whole, so its objects are alike.
+
+    Those between two objects come before those between two functions of one object.
+    """
     kept: list[list[Term]] = []
     observed, room = set(entries), max(MAX_DIFFERENCES, len(entries))
     for groups in (inferred.differences, inferred.own_differences):

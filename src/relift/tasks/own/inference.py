@@ -33,6 +33,7 @@ class Inference:
 
     A name that the user has given a mode, function or action declaration gets no other.
     `differences` has a group for each inferred mode of a difference: all its ground instances.
+    Those between two functions of one object are the `own_differences`.
     """
 
     def __init__(self, sample: StateSample, masked: bool, own: Sequence[Clause]) -> None:
