@@ -200,7 +200,7 @@ def test_an_object_knows_its_modules(taken):
 @pytest.mark.parametrize(
     ("old", "new"),
     [
-        ("reset(seed=seed)", "reset()"),
+        ("reset(seed=seed)", "reset(seed=int(np.random.default_rng().integers(2**31)))"),
         ("float(self.lights[action])", "self.luck"),
     ],
 )

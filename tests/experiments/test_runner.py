@@ -95,7 +95,7 @@ def test_a_dead_worker_is_named_and_finished_runs_are_kept(here):
 
 def test_ctrl_c_keeps_finished_runs(command, caplog):
     Path("levers.py").write_text(LEVERS)
-    Path("trap").write_text("interrupt 1000")
+    Path("trap").write_text("interrupt 2000")
     write_toml("own.toml", OWN)
     assert command("run own.toml --out out --jobs 1").returncode == 130
     assert "the same command goes on" in caplog.text

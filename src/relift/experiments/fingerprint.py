@@ -27,7 +27,7 @@ def fingerprint(task: Task) -> dict[str, str]:
     if not isinstance(task, OwnTask):
         return file_fingerprint(task)
     before = {} if _named_module(task) else _values(task).digests()
-    play = _repeatable_play(task)
+    play = _repeatable_play(task) if task.pool.alike else {}
     after = before and _values(task).digests()
     # A value that playing changes, such as a count of steps, is state and no part of the task.
     values = {name: found for name, found in before.items() if after.get(name) == found}

@@ -55,6 +55,8 @@ class Pool:
     def __init__(self, make_env: Callable[[], gymnasium.Env]) -> None:
         self.shared = False
         """Whether one instance plays every game."""
+        self.alike = True
+        """False if new instances differ, as when the constructor draws unseeded numbers."""
         self.numbers = range(0)
         """What an instance's `step` takes for each action."""
         self._make_env = make_env
@@ -140,7 +142,7 @@ class Pool:
             return False
         if repeats and beside == alone:
             return True
-        if beside == self._trace(self._spare(), observer):
+        if beside == (new := self._trace(self._spare(), observer)):
             self._renew = beside != self._trace(self._spare(), observer, _OTHER_SEEDS)
             if self._renew and beside != self._trace(self._aged(self._spare()), observer):
                 self._ages = AGES
@@ -152,6 +154,7 @@ class Pool:
             )
             return self._renew
         if repeats:
+            self.alike = new == alone
             return False
         with suppress(Exception):
             before, moves = snapshot(first.env), self._play(second, observer, count())
