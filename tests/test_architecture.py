@@ -2,9 +2,24 @@
 
 import ast
 from collections import Counter
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
+import grimp
+
 import relift
+
+
+def test_no_modules_import_each_other():
+    """Imports inside functions and under `TYPE_CHECKING` count, and so do longer circles."""
+    graph = grimp.build_graph("relift", cache_dir=None)
+    imports = {name: graph.find_modules_directly_imported_by(name) for name in graph.modules}
+    circle = []
+    try:
+        TopologicalSorter(imports).prepare()
+    except CycleError as error:
+        circle = error.args[1]
+    assert circle == []
 
 
 def test_no_two_classes_have_one_name():
