@@ -179,7 +179,7 @@ def test_rules_that_compare_two_properties_play_a_task_with_many_more(tmp_path):
         assert gaps[step.action] == min(gaps.values())
 
 
-@pytest.mark.parametrize(("jugs", "gained"), [(3, 3), (6, 0)])
+@pytest.mark.parametrize(("jugs", "gained"), [(3, 3), (6, -24)])
 def test_a_saved_agent_acts_on_its_own_features(tmp_path, monkeypatch, jugs, gained):
     """Whichever differences the task that it is loaded into has chosen."""
 
@@ -194,6 +194,11 @@ def test_a_saved_agent_acts_on_its_own_features(tmp_path, monkeypatch, jugs, gai
     assert len(loaded.task.features) == len(agent.task.features) + gained
     assert loaded.values(first_states(loaded.task)) == pytest.approx(
         agent.values(first_states(agent.task))
+    )
+    knowledge = relift.distill(loaded, "value-function")
+    states = first_states(loaded.task)
+    assert knowledge.mapped(loaded.task).values(states) == pytest.approx(
+        loaded.values(states), abs=0.01
     )
     for size in (jugs - 1, jugs + 1):
         with pytest.raises(relift.ReliftError, match="learned other features"):

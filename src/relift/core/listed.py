@@ -50,6 +50,7 @@ class ListedTask(Task):
         differences: Sequence[Term] = (),
     ) -> None:
         self.entries = tuple(entries)
+        self._columns = {entry: column for column, entry in enumerate(entries)}
         self.features = (*entries, *differences)
         self.actions = tuple(actions)
         self.masked = masked
@@ -81,18 +82,21 @@ class ListedTask(Task):
     def feature_values(self, states: States) -> Floats:
         return self._feature_values(states)
 
+    def can_compute(self, feature: Term) -> bool:
+        """Whether it is an entry, or a difference between two that the rules define."""
+        parts = operands(feature, self.vocabulary.background) or (feature,)
+        return feature in self._columns or all(part in self._columns for part in parts)
+
     def evaluator(self, features: Sequence[Term]) -> Callable[[States], Floats]:
-        """Computes some features (columns): entries, or any differences that the rules define."""
+        """A function that gives these features (columns), whether or not the task lists them."""
         if tuple(features) == self.entries:
             return self.entry_values
-        columns = {entry: column for column, entry in enumerate(self.entries)}
-        pairs, places = [], []
+        columns, pairs, places = self._columns, [], []
         for name in features:
+            if not self.can_compute(name):
+                raise ReliftError(f"{self.name} has no feature {term_text(name)}")
             if name not in columns:
-                pair = operands(name, self.vocabulary.background)
-                if not pair or not columns.keys() >= set(pair):
-                    raise ReliftError(f"{self.name} has no feature {term_text(name)}")
-                pairs.append([columns[entry] for entry in pair])
+                pairs.append([columns[x] for x in operands(name, self.vocabulary.background) or ()])
             places.append(columns.get(name, len(columns) + len(pairs) - 1))
         first, second = np.array(pairs, np.int64).reshape(-1, 2).T
         wanted = slice(None) if places == list(range(len(columns) + len(pairs))) else places

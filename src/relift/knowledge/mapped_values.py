@@ -5,6 +5,7 @@ Objects are swapped only in the advantage. Swapping them in the state value as w
 action on an object in trouble look bad, however much it helps.
 """
 
+from relift.logic.terms import Term
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -26,11 +27,13 @@ class MappedValues:
         tiles: Tiles,
         bases: Floats,
         adds: Floats,
+        features: Sequence[Term],
         plain: Columns,
         readings: Sequence[Reading | None],
     ) -> None:
         """`adds` is indexed by the source's action, feature and interval."""
         self.task = task
+        self.features, self.feature_values = features, task.evaluator(features)
         self.readings = readings
         self._tiles = tiles
         self._advantages = adds - (common := adds.mean(axis=0))
@@ -48,7 +51,7 @@ class MappedValues:
 
     def values(self, states: States) -> Floats:
         """The value of each of the target's actions (columns) in each state (rows)."""
-        features = self.task.feature_values(states)
+        features = self.feature_values(states)
         values = np.tile(self._bases, (len(states), 1))
         for columns, places, _, models in self._groups:
             values[:, places] += models(features[:, columns])
@@ -57,12 +60,16 @@ class MappedValues:
     def advantages(self, state: States, reading: Reading) -> Floats:
         """How much more each feature of the source adds to one action than to the average one."""
         columns = np.array(reading.columns)
-        codes = self._tiles.codes(self.task.feature_values(state)[:, columns])[0]
+        codes = self._tiles.codes(self.feature_values(state)[:, columns])[0]
         return self._advantages[reading.action, np.arange(len(codes)), codes] * (columns >= 0)
 
     def on(self, tiles: Tiles) -> TiledModels:
-        """The same function on the target's tiles. Each interval takes its midpoint's value."""
-        edges = np.pad(tiles.thresholds, ((0, 0), (1, 1)), mode="edge")
+        """The same function on the target's tiles. Each interval takes its midpoint's value.
+
+        A difference that the target does not tile is left out.
+        """
+        untiled = len(self.features) - len(tiles.thresholds)
+        edges = np.pad(tiles.thresholds, ((0, untiled), (1, 1)), mode="edge")
         edges[:, -1] += np.ptp(edges, axis=1) / tiles.thresholds.shape[1]
         midpoints = (edges[:, :-1] + edges[:, 1:]) / 2
         moved = np.zeros((len(self.readings), *midpoints.shape))
@@ -70,7 +77,7 @@ class MappedValues:
             codes = self._tiles.codes(midpoints[columns].T).T
             cells = np.array(places)[:, None], columns
             np.add.at(moved, cells, np.take_along_axis(tables, codes[None], axis=2))
-        return _models(tiles, moved, self._bases)
+        return _models(tiles, moved[:, : len(tiles.thresholds)], self._bases)
 
 
 def _models(tiles: Tiles, tables: Floats, bases: Floats | float) -> TiledModels:

@@ -1,5 +1,6 @@
 """How a target task's actions and features are read as a source task's."""
 
+from functools import cache
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -24,14 +25,22 @@ def derive_mapping(
     actions: Sequence[Term],
     same_features: Mapping[Term, Term],
     same_actions: Mapping[Term, Term],
-) -> tuple[Columns, list[Reading | None]]:
-    """The columns of the features as named, and each target action's reading, if it has one.
+) -> tuple[list[Term], Columns, list[Reading | None]]:
+    """The target's features, the columns of the source's as named, and each action's reading.
+
+    The features are those that the task lists, and then any other differences that are read.
 
     A new action is valued as a source action of its schema, with their objects swapped in every
     feature: `serve(m5)` is `serve(m3)` in a world where m5 and m3 have changed places. The two
     `same_` tables, from the target's names to the source's, come before this rule.
     """
     columns = {name: column for column, name in enumerate(task.features)}
+
+    @cache
+    def column(name: Term) -> int:
+        is_known = name in columns or task.can_compute(name)
+        return columns.setdefault(name, len(columns)) if is_known else -1
+
     renamed = {source: target for target, source in same_features.items()}
     names = [renamed.get(name, name) for name in features]
     readings: list[Reading | None] = []
@@ -41,9 +50,11 @@ def derive_mapping(
             readings.append(None)
             continue
         swap = _swap(model, action)
-        read = (columns.get(_moved(name, swap), columns.get(name, -1)) for name in names)
+        moved = (column(_moved(name, swap)) for name in names)
+        read = (column(name) if at < 0 else at for at, name in zip(moved, names, strict=True))
         readings.append(Reading(actions.index(model), tuple(read)))
-    return tuple(columns.get(name, -1) for name in names), readings
+    plain = tuple(map(column, names))
+    return list(columns), plain, readings
 
 
 def _most_alike(task: ListedTask, action: Term, actions: Sequence[Term]) -> Term | None:

@@ -120,7 +120,7 @@ class ValueFunction(Knowledge):
         features, actions = list(self.thresholds), list(self.bases)
         same_features = self._overrides("same_feature", task.features, "the task has no feature")
         same_actions = self._overrides("same_action", task.actions, "the task has no action")
-        plain, readings = derive_mapping(task, features, actions, same_features, same_actions)
+        read, plain, readings = derive_mapping(task, features, actions, same_features, same_actions)
         if not any(max(reading.columns) >= 0 for reading in readings if reading):
             noun, names = ("feature", features) if any(readings) else ("action", actions)
             cause = f"{task.name} has no {noun} of this value function, such as"
@@ -134,6 +134,7 @@ class ValueFunction(Knowledge):
             Tiles(np.array([row[:width] for row in thresholds])),
             np.array(list(self.bases.values())),
             adds.reshape(len(actions), len(features), -1),
+            read,
             plain,
             readings,
         )
@@ -163,12 +164,12 @@ class _MappedPolicy(EpsilonGreedy):
         place = int(self.task.action_indices(action.reshape(1, -1))[0])
         lines = ["the source has no action like this one"]
         if reading := self._mapped.readings[place]:
-            values = self.task.feature_values(state)[0]
+            values = self._mapped.feature_values(state)[0]
             parts = self._mapped.advantages(state, reading)
             lines = [f"valued as the source's {term_text(self._source_actions[reading.action])}"]
             for feature in np.argsort(-abs(parts))[: min(FEATURES_SHOWN, np.count_nonzero(parts))]:
                 column = reading.columns[feature]
-                name, value = term_text(self.task.features[column]), values[column]
+                name, value = term_text(self._mapped.features[column]), values[column]
                 lines.append(f"{name} = {value:.3g} adds {parts[feature]:+.2g} to its lead")
         return super().reasons(state, action)._replace(rules=tuple(lines))
 

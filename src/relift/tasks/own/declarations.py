@@ -99,20 +99,14 @@ def check_rules(own: Sequence[Clause], background: Background) -> None:
 
 
 def _as_features(inferred: Inference, rules: Background, entries: Sequence[Term]) -> list[Term]:
-    """The smallest groups of differences that fit. Each is whole, so its objects are alike.
-
-    Those between two objects come before those between two functions of one object.
-    """
-    kept: list[list[Term]] = []
+    """The smallest groups of differences that fit. Each is whole, so its objects are alike."""
+    kept: dict[Term, None] = {}
     observed, room = set(entries), max(MAX_DIFFERENCES, len(entries))
-    for groups in (inferred.differences, inferred.own_differences):
-        for group in sorted(groups, key=len):
-            pairs = (operands(name, rules) or [name] for name in group)
-            if len(set().union(*kept)) + len(group) <= room and all(
-                map(observed.issuperset, pairs)
-            ):
-                kept.append(group)
-    return list(dict.fromkeys(name for group in sorted(kept, key=len) for name in group))
+    for group in sorted(inferred.differences, key=len):
+        pairs = (operands(name, rules) or [name] for name in group)
+        if len(kept) + len(group) <= room and all(map(observed.issuperset, pairs)):
+            kept |= dict.fromkeys(group)
+    return list(kept)
 
 
 def _defined(own: Sequence[Clause]) -> list[Key]:

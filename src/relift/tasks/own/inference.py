@@ -40,7 +40,6 @@ class Inference:
         self.modes: list[Clause] = []
         self.rules = list(sample.rules)
         self.differences: list[list[Term]] = []
-        self.own_differences: list[list[Term]] = []
         self._sample = sample
         self._masked = masked
         self._own = own
@@ -183,7 +182,7 @@ class Inference:
             given, free = ((self._place(role, Position(first, 1, 0)),) for role in (INPUT, OUTPUT))
             if not self._derive(difference, [given] if things else []):
                 continue
-            self.own_differences.append([make(difference.name, x) for x in things])
+            self.differences.append([make(difference.name, x) for x in things])
             for extreme in comparisons.extremes((difference.name, 1), 0, ""):
                 ranks = len(things) > 1 and len(one) > 2 and not extreme.numeric
                 self._derive(extreme, [free] if ranks else [])
