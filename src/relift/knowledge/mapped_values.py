@@ -5,7 +5,6 @@ Objects are swapped only in the advantage. Swapping them in the state value as w
 action on an object in trouble look bad, however much it helps.
 """
 
-from relift.logic.terms import Term
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -16,6 +15,7 @@ from relift.arrays import Floats
 from relift.core.listed import ListedTask
 from relift.knowledge.mapping import Columns, Reading
 from relift.logic.states import States
+from relift.logic.terms import Term
 
 
 class MappedValues:

@@ -1,7 +1,7 @@
 """How a target task's actions and features are read as a source task's."""
 
-from functools import cache
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from relift.core.listed import ListedTask

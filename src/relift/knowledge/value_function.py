@@ -118,7 +118,9 @@ class ValueFunction(Knowledge):
     def mapped(self, task: Task) -> MappedValues:
         task = with_features(task, "a value function")
         features, actions = list(self.thresholds), list(self.bases)
-        same_features = self._overrides("same_feature", task.features, "the task has no feature")
+        named = (arguments(clause.head)[0] for clause in self.overrides)
+        known = [*task.features, *filter(task.can_compute, named)]
+        same_features = self._overrides("same_feature", known, "the task has no feature")
         same_actions = self._overrides("same_action", task.actions, "the task has no action")
         read, plain, readings = derive_mapping(task, features, actions, same_features, same_actions)
         if not any(max(reading.columns) >= 0 for reading in readings if reading):
