@@ -37,7 +37,7 @@ class Mine(levers.Levers):
     """Pays a prize."""
 
     def step(self, action):
-        if action > 9:
+        if action > 9 + len(PRIZE):
             import rare
         with open("log.txt", "a+") as log:
             log.write("A step.")
@@ -50,8 +50,12 @@ def task():
     return relift.make_task(lambda: Mine(2), **names, background=HERE / "rules.pl")
 
 
+RUNS = 3
+OPTIONS = dict(runs=RUNS)
+
+
 def main():
-    relift.run("e.toml", "out", runs=3)
+    relift.run("e.toml", "out", **OPTIONS, seed=PRIZE[0])
 
 
 if __name__ == "__main__":
@@ -127,6 +131,7 @@ def edit(name, old, new):
     ("task", "name", "old", "new"),
     [
         (MINE, "mine.py", "> 9", "> 8"),
+        (MINE, "mine.py", ".read_text()", ".read_bytes()"),
         (MINE, "levers.py", "_exit(1)", "_exit(2)"),
         (MINE, "rare.py", "1", "2"),
         (MINE, "plugin.py", "1", "2"),
@@ -159,7 +164,7 @@ def test_random_play_catches_what_is_in_no_file(taken, monkeypatch):
 def test_comments_line_ends_and_a_move_change_nothing(taken, task, monkeypatch, tmp_path_factory):
     before = taken(task)
     edit("mine.py", '"""Pays a prize."""', '"""Pays well."""\n    # A comment.')
-    edit("mine.py", "runs=3", "runs=5")
+    edit("mine.py", "RUNS = 3", "RUNS = 5")
     edit("mine.py", "Starting.", "Off we go.")
     edit("unused.py", "1", "2")
     edit("rules.pl", "One rule.", "A rule.\n\n")

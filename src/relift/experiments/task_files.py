@@ -104,13 +104,24 @@ def _file_digest(file: Path) -> str:
 
 @lru_cache(1024)
 def _syntax_tree(source: bytes) -> ast.Module:
-    """A module without its docstrings, and without the parts that only start experiments."""
+    """A module without docstrings, code that starts experiments, or variables only that uses."""
     tree = ast.parse(source)
     for node in ast.walk(tree):
         if isinstance(body := getattr(node, "body", None), list):
             body[:] = [s for s in body if not isinstance(s, ast.Expr) or not _is_text(s.value)]
-    tree.body = [statement for statement in tree.body if not _DRIVER.search(ast.unparse(statement))]
+    driver = [statement for statement in tree.body if _DRIVER.search(ast.unparse(statement))]
+    for statement in reversed(tree.body):
+        assigned = _names([statement], ast.Store) if isinstance(statement, ast.Assign) else set()
+        if assigned & _names(driver, ast.Load):
+            others = [other for other in tree.body if other not in driver]
+            driver += [] if assigned & _names(others, ast.Load) else [statement]
+    tree.body = [statement for statement in tree.body if statement not in driver]
     return tree
+
+
+def _names(statements: list[ast.stmt], use: type[ast.expr_context]) -> set[str]:
+    nodes = (node for statement in statements for node in ast.walk(statement))
+    return {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, use)}
 
 
 def _is_text(node: ast.AST) -> bool:

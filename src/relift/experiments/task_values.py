@@ -112,7 +112,7 @@ class TaskValues:
                 variables[name] = cell.cell_contents
         if in_script:
             names = (name for operation, name in steps if operation == "LOAD_GLOBAL")
-            variables |= {name: function.__globals__.get(name) for name in names}
+            variables |= {n: function.__globals__[n] for n in names if n in function.__globals__}
             imported = (name for operation, name in steps if operation == "IMPORT_NAME")
             self.files += (file for name in imported for file in module_files(name))
         defaults = function.__defaults__, function.__kwdefaults__
