@@ -195,6 +195,13 @@ def test_only_what_a_task_uses_of_a_script_counts(here, old, new, parts):
     assert changed(of_script(SCRIPT), of_script(SCRIPT.replace(old, new))) == parts
 
 
+def test_an_object_knows_the_data_that_its_environments_read(taken):
+    Path("trap").write_text("die 0")
+    before = taken("levers:task")
+    Path("trap").write_text("die -1")
+    assert changed(before, fingerprint(sys.modules["levers"].task())) == ["trap"]
+
+
 def test_an_object_knows_its_modules(taken):
     taken(MINE)
     before = fingerprint(sys.modules["mine"].task())
@@ -221,7 +228,7 @@ def test_a_slow_environment_is_not_played_for_long(taken, monkeypatch):
     monkeypatch.setattr(time, "monotonic", lambda: levers.pulls * 250)
     pulls = levers.pulls
     assert PLAY not in fingerprint(task)
-    assert levers.pulls - pulls == 3
+    assert levers.pulls - pulls == 4
 
 
 def test_a_built_in_task_is_known_by_its_name():

@@ -5,7 +5,7 @@ object was made from, and a short random play, which catches what the others mis
 """
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +18,7 @@ from relift.tasks.families import FAMILIES
 from relift.tasks.own.task import OwnTask
 from relift.tasks.pddl.task import PddlTask
 
-EPISODES, STEPS, SECONDS = 8, 25, 1.0
+EPISODES, STEPS, SECONDS = 8, 25, 0.5
 """The limits of the random play. An environment that is too slow for them goes without it."""
 
 
@@ -68,30 +68,34 @@ def _values(task: Task) -> TaskValues:
     return TaskValues("the task's arguments", made_from)
 
 
-def _repeatable_play(task: Task) -> dict[str, str]:
-    """Each episode is played twice, in two copies if it can be. Unseeded ones differ."""
-    played, deadline = [], time.monotonic() + SECONDS
-    for seed in range(EPISODES):
-        played.append(_episode(task, seed, 0, deadline))
-        if not played[-1] or played[-1] != _episode(
-            task, seed, min(task.max_games, 2) - 1, deadline
-        ):
-            return {}
-    return {"what random play sees and scores": digest(repr(played))}
+def _repeatable_play(task: OwnTask) -> dict[str, str]:
+    """The play is made again in a new environment, and counts only if it comes out the same."""
+    first = _random_play(task)
+    task.close()
+    same = first and first == _random_play(task)
+    return {"what random play sees and scores": first} if same else {}
 
 
-def _episode(task: Task, seed: int, copy: int, deadline: float) -> list[object]:
-    """All that happens in an episode, or nothing if time runs out."""
-    games, game = task.start(np.full(copy + 1, seed)), np.array([copy])
-    policy, rng = random_policy(task), np.random.default_rng(seed)
-    seen: list[object] = []
-    for _ in range(STEPS):
+def _random_play(task: Task) -> str:
+    """A digest of all that happens, or nothing if time runs out."""
+    steps = (step for seed in range(EPISODES) for step in _episode(task, seed))
+    seen = [next(steps)]  # The first step may have to load kernels, so it is not timed.
+    deadline = time.monotonic() + SECONDS
+    for step in steps:
         if time.monotonic() > deadline:
-            return []
+            return ""
+        seen.append(step)
+    return digest(repr(seen))
+
+
+def _episode(task: Task, seed: int) -> Iterator[str]:
+    """A digest of each step's state and reward."""
+    games, game = task.start(np.array([seed])), np.array([0])
+    policy, rng = random_policy(task), np.random.default_rng(seed)
+    for _ in range(STEPS):
         state = games.states(game)
         outcome = games.step(game, policy.act(state, game, rng))
         numbers = [f"{number:.7g}" for number in (*state.values[0].tolist(), *outcome.rewards)]
-        seen += [digest(repr(numbers)), sorted(map(repr, state.facts_of(0)))]
+        yield digest(repr((numbers, sorted(map(repr, state.facts_of(0))))))
         if outcome.terminated[0] or outcome.truncated[0]:
-            break
-    return seen
+            return

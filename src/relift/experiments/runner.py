@@ -24,7 +24,7 @@ from relift.experiments.shortfall import shortfall
 from relift.experiments.specification import Experiment, Sections, Specification
 from relift.files import refuse_to_overwrite
 from relift.signals import interruptible
-from relift.tasks.catalog import open_task
+from relift.tasks.catalog import borrowed_task
 from relift.transfer.methods import METHODS
 
 PROCESSES_PER_CORE = 4
@@ -41,8 +41,7 @@ def run_experiment(
     tasks = {"source": experiment.source, **stages, "target": experiment.target}
     opened, fingerprints, by_name = {}, {}, defaultdict[str, dict[str, str]](dict)
     for role, task in tasks.items():
-        with located(given.where(role.split()[0])):
-            opened[role] = open_task(task, server)
+        with located(given.where(role.split()[0])), borrowed_task(task, server) as opened[role]:
             fingerprints[role] = fingerprint(opened[role])
         by_name[task_name(task)] |= fingerprints[role]
     fixed = _fix(given, experiment, sections, opened, server)

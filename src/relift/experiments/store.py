@@ -29,7 +29,6 @@ SUMMARIES = (REPORT, CURVES, PLOT, *OTHER_PLOTS.values())
 """What `report` makes from the records."""
 RULES, LOCK = "knowledge.pl", ".relift.lock"
 JOB_FOLDERS = ("runs", "sources", "distilled", "random")
-TRAINING_FILES = (RUN, AGENT, KNOWLEDGE, CURVES, PLOT, REPORT)
 ROWS_AT_ONCE = 100_000
 
 _PARTIAL = re.compile(r"\.[0-9a-f]{32}\.partial")
@@ -156,26 +155,19 @@ def _is_knowledge_of(run: Run, path: Path) -> bool:
 
 def write_folder(folder: Path, files: Files) -> None:
     """Make a folder whole, or not at all."""
-    with _staged(files, folder.parent, meant_for=folder) as partial:
+    partial = folder.parent / f".{uuid.uuid4().hex}.partial"
+    try:
+        write_files(partial, files)
         partial.rename(folder)
+    except (ReliftError, OSError) as error:
+        cause = error.cause if isinstance(error, ReliftError) else error.strerror
+        raise ReliftError(str(cause), Location(str(folder))) from None
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
 
 
 def knowledge_file(name: str) -> str:
     return f"{KNOWLEDGE}/{name}.pl"
-
-
-@contextmanager
-def _staged(files: Files, parent: Path, meant_for: Path) -> Iterator[Path]:
-    """A hidden folder of these files, from which to move them into place."""
-    partial = parent / f".{uuid.uuid4().hex}.partial"
-    try:
-        write_files(partial, files)
-        yield partial
-    except (ReliftError, OSError) as error:
-        cause = error.cause if isinstance(error, ReliftError) else error.strerror
-        raise ReliftError(str(cause), Location(str(meant_for))) from None
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
 
 
 def earlier_manifest(ledger: Ledger, fixed: Fixed) -> Manifest | None:
