@@ -5,7 +5,6 @@ import io
 import logging
 import re
 import shutil
-import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,7 +15,7 @@ from filelock import FileLock, Timeout
 from relift.errors import Location, ReliftError
 from relift.experiments.ledger import Ledger
 from relift.experiments.records import MAX_SCORES, Files, Fixed, Manifest, Record, Run
-from relift.files import read_text, write_atomically
+from relift.files import partial_folder, read_text, write_atomically, writing
 
 BASELINE = "scratch"
 """The method that trains the sources, and that the others are measured against."""
@@ -155,15 +154,9 @@ def _is_knowledge_of(run: Run, path: Path) -> bool:
 
 def write_folder(folder: Path, files: Files) -> None:
     """Make a folder whole, or not at all."""
-    partial = folder.parent / f".{uuid.uuid4().hex}.partial"
-    try:
+    with partial_folder(folder.parent) as partial, writing(folder):
         write_files(partial, files)
         partial.rename(folder)
-    except (ReliftError, OSError) as error:
-        cause = error.cause if isinstance(error, ReliftError) else error.strerror
-        raise ReliftError(str(cause), Location(str(folder))) from None
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
 
 
 def knowledge_file(name: str) -> str:
