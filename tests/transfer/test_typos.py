@@ -15,7 +15,7 @@ from relift.tasks.catalog import load_task
 from relift.tasks.pddl.task import PddlTask
 from tests.pddl.worlds import write_world
 from tests.test_docs import BLOCK, PAGES
-from tests.users.toys import named_task
+from tests.users.toys import facts_task, named_task
 
 MACHIN = "singleton variable Machin; did you mean Machine?"
 
@@ -108,6 +108,39 @@ def test_a_constant_that_no_state_has_is_named_once(body, message, shop, caplog)
     for _ in range(2):
         knowledge.policy(shop)
     assert caplog.messages == ([f"k.pl:2: shop has no {message}"] if message else [])
+
+
+def queues(rng):
+    return [("queue", "m1", rng.integers(9)), ("queue", "m2", rng.integers(9)), "mood(m1, calm)"]
+
+
+def test_constants_are_checked_in_a_task_given_as_facts(caplog):
+    task = facts_task(queues, ["serve(m1)", "serve(m2)"], name="shop", examples=["mood(m2, sad)"])
+    body = "highest_queue(m), mood(M, calm), mood(M, sad), mood(M, clam)"
+    parse("rule_set", f"take(serve(M)) :- {body}.").policy(task)
+    assert caplog.messages == [
+        "k.pl:2: random play in shop showed no object m; did you mean M?",
+        "k.pl:2: random play in shop showed no object clam; did you mean calm?",
+    ]
+
+
+@pytest.mark.parametrize("as_facts", [False, True])
+def test_a_tasks_background_is_checked_once(as_facts, tmp_path, caplog):
+    (path := tmp_path / "mine.pl").write_text(
+        """busy(Machine) :- queue(Machine) > 2, highest_queue(Machin).
+        first(M) :- queue(M, _), highest_queue(mm1).
+        speed(M, Kind) :- queue(M, Jobs), (Jobs > 2 -> Kind = slow ; Kind = fast).
+        late(M) :- speed(M, slow), M \\== m2."""
+    )
+    for _ in range(2):
+        build, states = (
+            (facts_task, queues) if as_facts else (named_task, ["queue(m1)", "queue(m2)"])
+        )
+        build(states, ["serve(m1)", "serve(m2)"], background=path)
+    assert caplog.messages == [
+        f"{path}:1: {MACHIN}",
+        f"{path}:2: random play showed no object mm1; did you mean m1?",
+    ]
 
 
 def test_constants_are_checked_in_every_part_of_a_file_of_options(caplog):

@@ -38,7 +38,9 @@ def warn_of_unknown_names(
 
     def warn(rule: Clause, noun: str, term: Term, hint: str) -> None:
         if anonymous(term) not in warned:
-            message = f"{rule.where}: {task.name} has no {noun} {term_text(term)}{hint}"
+            is_sampled = noun == "object" and actions and not entries
+            lacks = f"random play in {task.name} showed" if is_sampled else f"{task.name} has"
+            message = f"{rule.where}: {lacks} no {noun} {term_text(term)}{hint}"
             logging.getLogger("relift").warning(message)
         warned.update([anonymous(term), *(x for x in arguments(term) if x not in objects)])
 

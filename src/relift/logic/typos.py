@@ -12,6 +12,9 @@ from functools import cache
 
 from relift.errors import did_you_mean, located
 from relift.logic.goals import IDENTITIES, calls
+from relift.logic.states import States
+from relift.logic.store import FIRST_SYMBOL
+from relift.logic.symbols import decode
 from relift.logic.terms import (
     Clause,
     Key,
@@ -94,6 +97,13 @@ def _constants(vocabulary: Vocabulary, key: Key) -> list[str]:
     return [part for part in parts if isinstance(part, str)]
 
 
+def objects_in(states: States, actions: Iterable[Term]) -> tuple[Term, ...]:
+    """The constants that some states or actions name."""
+    tables = [*states.facts.values(), *states.world.facts.values()]
+    codes = {code for table in tables for code in table[table >= FIRST_SYMBOL].tolist()}
+    return tuple(sorted({*map(decode, codes)}.union(*map(arguments, actions)), key=str))
+
+
 def check_background(
     rules: Iterable[Clause], vocabulary: Vocabulary | None = None, objects: Collection[Term] = ()
 ) -> None:
@@ -103,7 +113,7 @@ def check_background(
             _warn_once(message)
         with located(rule.where):
             for name, hint in unknown_constants(rule, vocabulary, objects) if vocabulary else ():
-                _warn_once(f"{rule.where}: the task has no object {term_text(name)}{hint}")
+                _warn_once(f"{rule.where}: random play showed no object {term_text(name)}{hint}")
 
 
 @cache

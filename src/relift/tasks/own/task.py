@@ -13,6 +13,7 @@ from gymnasium.wrappers import TimeLimit
 from relift.errors import ReliftError, check_range, counted, did_you_mean
 from relift.logic.states import States, World
 from relift.logic.terms import Term, key_of
+from relift.logic.typos import check_background, objects_in
 from relift.tasks.own.atoms import Atom, parse_atom, parse_names
 from relift.tasks.own.declarations import OpenBackground, check_rules, complete, read_background
 from relift.tasks.own.environment import action_space, layers
@@ -134,6 +135,8 @@ class OwnTask(EnvTask):
         super().__init__(name, clauses, self.observer.features, names, masked, differences)
         self.ranges = _entry_ranges(ranges, self.entries)
         check_rules(own, self.vocabulary.background)
+        self.objects = objects_in(states, names)
+        check_background(own, self.vocabulary, self.objects)
         if isinstance(self.observer, GivenFacts):
             self.observer.declared = self.vocabulary.background.predicates
             opened = OpenBackground(parent=self.vocabulary.background)
