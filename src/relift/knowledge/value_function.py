@@ -119,7 +119,10 @@ class ValueFunction(Knowledge):
         task = with_features(task, "a value function")
         features, actions = list(self.thresholds), list(self.bases)
         named = (arguments(clause.head)[0] for clause in self.overrides)
-        known = [*task.features, *filter(task.can_compute, named)]
+        known = [
+            *task.features,
+            *(x for x in named if isinstance(x, str | Struct) and task.can_compute(x)),
+        ]
         same_features = self._overrides("same_feature", known, "the task has no feature")
         same_actions = self._overrides("same_action", task.actions, "the task has no action")
         read, plain, readings = derive_mapping(task, features, actions, same_features, same_actions)
