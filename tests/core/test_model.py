@@ -12,6 +12,7 @@ from relift.core.options.runner import OptionRunner
 from relift.core.play import play, play_from
 from relift.core.policy import random_policy
 from relift.errors import ReliftError
+from relift.logic.states import States
 from relift.tasks.pddl.task import PddlTask
 from tests.pddl.worlds import write_world
 
@@ -104,3 +105,28 @@ def test_an_option_is_rolled_out_in_any_model():
     assert task.unmet_goals(given).all() and task.at_goal(rollouts.ends()).all()
     assert np.array_equal(rollouts.steps, task.step_limits(given) - 10)
     assert not rollouts.gave_up.any()
+
+
+def test_slips_are_not_taken_for_a_loop():
+    task = relift.load_task("blocks:clear:4:slip=0.4")
+    given = starts(task, np.arange(200))
+    runner = OptionRunner(task, relift.load_knowledge(task.given_options).option_set)
+    calls = [(0, row[1:]) for row in given.facts["goal_clear", 1].tolist()]
+    assert task.at_goal(Rollouts(task, runner, given, calls, rng()).ends()).mean() > 0.98
+
+
+@pytest.mark.parametrize("order", [[], [3], [7, 7, 0, 29, 7, 2], range(59, -1, -1)])
+def test_a_state_steps_alike_in_any_batch(model, order):
+    def step(states, actions):
+        same_noise = SimpleNamespace(random=np.ones, integers=lambda _, size: np.ones(size, int))
+        return model.step(states, actions, same_noise)
+
+    policy, first = random_policy(model), starts(model)
+    after, outcome = step(first, policy.act(first, EVERYONE, rng()))
+    going_on = np.resize(np.flatnonzero(~outcome.terminated), 30)
+    states, order = States.concatenate([after.take(going_on), first]), np.array(order, int)
+    actions = policy.act(states, np.arange(60), rng())
+    whole, some = step(states, actions), step(states.take(order), actions[order])
+    assert shown(some.states) == shown(whole.states.take(order))
+    np.testing.assert_equal(list(some.outcome), [column[order] for column in whole.outcome])
+    assert len(starts(model, order)) == len(order)

@@ -90,3 +90,26 @@ def test_maskable_ppo_trains_in_it():
     maskable = pytest.importorskip("sb3_contrib").MaskablePPO
     model = maskable("MlpPolicy", task_of(EAST, WEST).make_env(), n_steps=16, batch_size=16)
     assert list(model.learn(16).ep_success_buffer) == [True] * 8
+
+
+def test_static_facts_about_one_object_stand_in_for_types_in_a_long_list(monkeypatch):
+    monkeypatch.setattr(indexing, "MAX_LISTED", 150)
+    domain = """(define (domain d) (:predicates (car ?c) (town ?t) (road ?a ?b) (at ?c ?t))
+      (:action go :parameters (?c ?a ?b ?d)
+        :precondition (and (car ?c) (car ?d) (town ?a) (town ?b) (at ?c ?a) (road ?a ?b))
+        :effect (and (at ?c ?b) (not (at ?c ?a)))))"""
+    problem = "(:objects a b c v) (:init (car v) (town a) (town b) (town c) {}) (:goal (at v b))"
+    starts = "(at v a) (road a b)", "(at v c) (road c b)"
+    one, other = (task_of(problem.format(start), domain=domain).make_env() for start in starts)
+    assert (
+        one.actions
+        == other.actions
+        == tuple(make("go", "v", a, b, "v") for a in "abc" for b in "abc")
+    )
+    assert one.atoms == other.atoms
+    assert np.flatnonzero(other.reset()[1]["action_mask"]).tolist() == [7]
+
+
+def test_a_misspelt_option_is_refused():
+    with pytest.raises(ReliftError, match="not 'problems'"):
+        task_of(EAST, WEST).make_env().reset(options={"problems": 1})

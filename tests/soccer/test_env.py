@@ -51,7 +51,7 @@ def test_a_shot_at_an_open_goal_scores_and_ends_the_game():
     env = gymnasium.make(IDS[0], size="2v1")
     env.reset(seed=0, options={"state": AT_THE_POST})
     assert env.step(6)[1:4] == (1.0, True, False)
-    with pytest.raises(ReliftError, match="unfinished"):
+    with pytest.raises(ReliftError, match="the episode has ended"):
         env.step(6)
 
 

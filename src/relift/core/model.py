@@ -28,6 +28,9 @@ class Model(Task):
     It can step its `initial_states`, its games' `full_states`, and any state that `step` gives.
     """
 
+    deterministic: bool = False
+    """Whether an action in a state always has the same result."""
+
     @abstractmethod
     def step(self, states: States, actions: Floats, rng: np.random.Generator) -> Transitions:
         """Take one legal action in each of some states where no episode has ended.

@@ -13,7 +13,7 @@ from relift.core.policy import Policy
 from relift.logic.states import States
 
 MAX_VISITS = 3
-"""A game that comes to one state more often than this is in a loop."""
+"""A game that comes to one state more often than this is in a loop, unless chance led there."""
 
 OptionCall = tuple[int, Sequence[float]]
 """The place of an option in its set, and the codes of its arguments."""
@@ -39,6 +39,7 @@ class Rollouts(Policy):
         self._model, self._runner, self._calls, self._rng = model, runner, calls, rng
         self._stopped = np.zeros(len(starts), np.bool_)
         self._visits: Counter[tuple[int, int]] = Counter()
+        self._max_visits = MAX_VISITS if model.deterministic else np.inf
         self._limits, self._unmet = model.step_limits(starts), model.unmet_goals(starts)
         self._periods = set(self._limits.tolist())
 
@@ -63,7 +64,7 @@ class Rollouts(Policy):
         actions, acted, _ = self._runner.step(states, games, rng)
         places = list(zip(games.tolist(), state_hashes(states).tolist(), strict=True))
         self._visits.update(places)
-        lost = np.array([self._visits[place] > MAX_VISITS for place in places])
+        lost = np.array([self._visits[place] > self._max_visits for place in places])
         step = int(self.steps[games[0]])
         if step and any(step % period == 0 for period in self._periods):
             due, unmet = step % self._limits[games] == 0, self._model.unmet_goals(states)

@@ -2,22 +2,21 @@
 
 from typing import Any
 
-import gymnasium
 import numpy as np
-from gymnasium.spaces import Discrete, MultiDiscrete
+from gymnasium.spaces import MultiDiscrete
 from gymnasium.vector import AutoresetMode
+from numpy.typing import NDArray
 
 from relift.arrays import Bools, Floats, Ints
-from relift.errors import ReliftError
 from relift.tasks.blocks import drawing
-from relift.tasks.blocks.kernels import FLOOR
+from relift.tasks.blocks.kernels import FLOOR, mark_legal
 from relift.tasks.blocks.world import Setup, Worlds
-from relift.tasks.vector import ArrayVectorEnv, Info
+from relift.tasks.environments import ONLY_GAME, ArrayVectorEnv, Info, SingleEnv
 
 _METADATA: dict[str, Any] = {"render_modes": ["rgb_array", "ansi"], "render_fps": 2}
 
 
-class BlocksEnv(gymnasium.Env):
+class BlocksEnv(SingleEnv):
     """`relift/Blocks-v0`: put block A on block B (`goal="on"`), or uncover block X (`"clear"`).
 
     Start: `blocks` is a number, or the fewest and the most, N. Each episode draws its number of
@@ -44,31 +43,26 @@ class BlocksEnv(gymnasium.Env):
         slip: float = 0.0,
         render_mode: str | None = None,
     ) -> None:
-        self._batch = BlocksVectorEnv(1, goal, blocks, slip, render_mode)
-        self.observation_space = self._batch.single_observation_space
-        self.action_space = self._batch.single_action_space
-        self.render_mode = render_mode
+        self._batch = batch = BlocksVectorEnv(1, goal, blocks, slip, render_mode)
+        super().__init__(batch.single_observation_space, batch._actions, render_mode)
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Ints, dict[str, Any]]:
-        super().reset(seed=seed)
+    def _restart(self, options: Info) -> None:
         self._batch.np_random = self.np_random
-        observations, info = self._batch.reset()
-        return observations[0], _first(info)
+        self._batch._restart(ONLY_GAME, options)
 
-    def step(self, action: int) -> tuple[Ints, float, bool, bool, dict[str, Any]]:
-        observations, rewards, terminated, truncated, info = self._batch.step(np.array([action]))
-        ended = bool(terminated[0]), bool(truncated[0])
-        return observations[0], float(rewards[0]), *ended, _first(info)
+    def _advance(self, actions: Ints) -> tuple[Floats, Bools, Bools, Info]:
+        return *self._batch._advance(actions), {}
 
-    def action_masks(self) -> Bools:
-        """The legal actions, under the name that sb3-contrib's MaskablePPO looks for."""
-        return self._batch.worlds.masks()[0] == 1
+    def _observe(self) -> tuple[Ints, Info]:
+        observations, info = self._batch._observe()
+        mask, steps = info["action_mask"][0], int(info["optimal_steps"][0])
+        return observations[0], {"action_mask": mask, "optimal_steps": steps}
 
-    def render(self) -> Any:
-        frames = self._batch.render()
-        return frames and frames[0]
+    def _masks(self) -> NDArray[np.int8]:
+        return self._batch._masks()[0]
+
+    def _render(self) -> Any:
+        return self._batch._render()[0]
 
 
 class BlocksVectorEnv(ArrayVectorEnv):
@@ -85,31 +79,21 @@ class BlocksVectorEnv(ArrayVectorEnv):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        if render_mode not in (None, *_METADATA["render_modes"]):
-            raise ReliftError(f"the render modes are rgb_array and ansi, not {render_mode!r}")
         sizes: Any = blocks if np.shape(blocks) == (2,) else (blocks, blocks)
         fewest, most = sizes
         setup = Setup(goal, fewest, most, slip)
-        spaces = MultiDiscrete([most + 2] * (most + 2)), Discrete(most * (most + 1))
-        super().__init__(num_envs, *spaces, **options)
+        observations = MultiDiscrete([most + 2] * (most + 2))
+        super().__init__(num_envs, observations, most * (most + 1), render_mode, **options)
         self.worlds = Worlds(setup, num_envs)
-        self.render_mode = render_mode
-
-    def render(self) -> tuple[Any, ...] | None:
-        draw = drawing.text if self.render_mode == "ansi" else drawing.picture
-        frames = (draw(self.worlds, game) for game in range(self.num_envs))
-        return tuple(frames) if self.render_mode else None
 
     def _restart(self, games: Ints, options: Info) -> None:
         luck = self.worlds.setup.luck_needed
         self.worlds.deal(games, self._draw(games, lambda rng, count: rng.random((count, luck))))
         self._distances = self.worlds.distances(self._games)
 
-    def _advance(self, actions: Any) -> tuple[Floats, Bools, Bools]:
-        setup, actions = self.worlds.setup, np.asarray(actions, np.int64)
+    def _advance(self, actions: Ints) -> tuple[Floats, Bools, Bools]:
+        setup = self.worlds.setup
         blocks, targets = np.divmod(actions, setup.most + 1)
-        if actions.shape != (self.num_envs,) or not 0 <= blocks.min() <= blocks.max() < setup.most:
-            raise ReliftError(f"expected an action in {self.single_action_space} for each game")
         targets[targets == setup.most] = FLOOR
         # A game with its own generator draws nothing for the move that a restart discards.
         moving = np.flatnonzero(~self._finished) if self._generators else self._games
@@ -128,12 +112,18 @@ class BlocksVectorEnv(ArrayVectorEnv):
         most, present = self.worlds.setup.most, np.ones(self.num_envs, np.bool_)
         on = np.where(below < 0, most - 1 - below, below)
         return np.concatenate([on, goal % (most + 2)], axis=1), {
-            "action_mask": self.worlds.masks(),
+            "action_mask": self._masks(),
             "optimal_steps": self._distances,
             "_action_mask": present,
             "_optimal_steps": present,
         }
 
+    def _masks(self) -> NDArray[np.int8]:
+        games, most = self.worlds.boards.below.shape
+        masks = np.zeros((games, most, most + 1), np.int8)
+        mark_legal(self.worlds.boards, masks)
+        return masks.reshape(games, -1)
 
-def _first(info: dict[str, Any]) -> dict[str, Any]:
-    return {"action_mask": info["action_mask"][0], "optimal_steps": int(info["optimal_steps"][0])}
+    def _render(self) -> Any:
+        draw = drawing.text if self.render_mode == "ansi" else drawing.picture
+        return tuple(draw(self.worlds, game) for game in range(self.num_envs))

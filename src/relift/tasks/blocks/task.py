@@ -50,7 +50,7 @@ class BlocksTask(Model):
     def __init__(self, name: str, setup: Setup) -> None:
         clauses = [*read_file(_FOLDER / "vocabulary.pl"), *read_clauses(_GOALS[setup.goal])]
         super().__init__(name, Vocabulary.declare(clauses))
-        self.setup = setup
+        self.setup, self.deterministic = setup, not setup.slip
         self.max_games = min(self.max_games, _BLOCKS_IN_A_BATCH // setup.most)
         self.world = World()
         self.objects = (*map(block_name, range(setup.most)), "floor")
@@ -116,8 +116,8 @@ class _BlocksGames(Games):
         self._test = test
         self._rngs = [np.random.default_rng(seed) for seed in seeds.tolist()]
         self._worlds = Worlds(task.setup, len(seeds))
-        luck = np.array([rng.random(task.setup.luck_needed) for rng in self._rngs])
-        self._worlds.deal(np.arange(len(seeds)), luck)
+        luck = [rng.random(task.setup.luck_needed) for rng in self._rngs]
+        self._worlds.deal(np.arange(len(seeds)), np.reshape(luck, (-1, task.setup.luck_needed)))
 
     def states(self, games: Ints) -> States:
         return self._task.states_of(self._worlds, games)

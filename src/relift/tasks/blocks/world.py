@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 
 import numpy as np
-from numpy.typing import NDArray
 
 from relift.arrays import Bools, Floats, Ints
 from relift.errors import ReliftError
@@ -60,12 +59,6 @@ class Worlds:
         kernels.move(self.boards, games, blocks, targets, slips, aimed)
         self.steps_left[games] -= 1
         return aimed
-
-    def masks(self) -> NDArray[np.int8]:
-        games, most = self.boards.below.shape
-        masks = np.zeros((games, most, most + 1), np.int8)
-        kernels.mark_legal(self.boards, masks)
-        return masks.reshape(games, -1)
 
     def towers(self, game: int) -> list[list[int]]:
         """Each tower's blocks, from the floor up."""

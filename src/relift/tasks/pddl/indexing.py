@@ -2,13 +2,14 @@
 
 import logging
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from itertools import product
 from math import prod
 
 from relift.logic.terms import Term, Var, arguments, key_of, make
 from relift.logic.vocabulary import Vocabulary
 from relift.tasks.pddl.grounding import Grounder, Grounding
-from relift.tasks.pddl.model import IS_A, Domain, Literal, Problem, in_order
+from relift.tasks.pddl.model import IS_A, Domain, Literal, Problem, Schema, in_order
 from relift.tasks.pddl.simulator import first_states
 
 MAX_LISTED = 100_000
@@ -23,7 +24,8 @@ _log = logging.getLogger("relift")
 def ground_lists(domain: Domain, problems: Sequence[Problem], vocabulary: Vocabulary) -> Grounding:
     """Every atom, `goal_` atom and action that the types allow, sorted by name.
 
-    These depend only on the domain and the objects. A list that would be too long has instead
+    These depend only on the domain and the objects. If the actions are too many, static facts about
+    one object, such as `truck(t1)`, count as types too. A list that is still too long has instead
     what these problems can reach, and the static facts that tell them apart.
     """
     objects = {t: {item for p in problems for item in p.objects[t]} for t in domain.supertypes}
@@ -32,11 +34,14 @@ def ground_lists(domain: Domain, problems: Sequence[Problem], vocabulary: Vocabu
     if atoms is not None:
         atoms += in_order(fact for problem in problems for fact in problem.typing)
     if actions is None or atoms is None:
+        actions = actions or _instances(_narrowed(schemas, domain, problems))
+        source = "all facts" if None in (actions, atoms) else "the static facts about one object"
         _log.warning(
-            "The objects allow over %s ground actions or atoms, so the environment lists only those"
-            " of its own problems. With other problems, an index may mean something else.",
-            f"{MAX_LISTED:,}",
+            f"The objects allow over {MAX_LISTED:,} ground actions or atoms, so the environment"
+            f" lists fewer, and its indices depend on {source}. Where those differ, an index"
+            " may mean something else."
         )
+    if actions is None or atoms is None:
         reachable = _reachable(domain, problems, vocabulary)
         actions, atoms = actions or reachable.actions, atoms or reachable.atoms
     unlisted = {aim.wanted for problem in problems for aim in problem.aims}.difference(atoms)
@@ -48,6 +53,22 @@ def _instances(ranges: Ranges) -> tuple[Term, ...] | None:
     if sum(prod(map(len, places)) for places in ranges.values()) > MAX_LISTED:
         return None
     return in_order(make(name, *args) for name in ranges for args in product(*ranges[name]))
+
+
+def _narrowed(schemas: Ranges, domain: Domain, problems: Sequence[Problem]) -> Ranges:
+    """Each parameter with only the objects that pass static preconditions such as `truck(X)`."""
+    static = {fact for problem in problems for fact in problem.static}
+    unary = {(name, 1) for name in domain.predicates if name not in domain.fluents}
+
+    def passing(schema: Schema, parameter: Var, items: Collection[Term]) -> list[Term]:
+        tests = [key_of(goal) for goal in schema.precondition if arguments(goal) == (parameter,)]
+        kinds = [name for name, _ in unary.intersection(tests)]
+        return [item for item in items if all(make(kind, item) in static for kind in kinds)]
+
+    return {
+        name: list(map(partial(passing, schema), schema.parameters, schemas[name]))
+        for name, schema in domain.schemas.items()
+    }
 
 
 def _atom_ranges(domain: Domain, objects: Mapping[str, set[str]]) -> Ranges:

@@ -35,6 +35,7 @@ class PddlTask(Model):
     """
 
     discount = 0.95
+    deterministic = True
     _is_open_ended = False
 
     def __init__(self, name: str, domain: Domain, problems: Sequence[Problem]) -> None:
