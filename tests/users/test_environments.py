@@ -149,7 +149,68 @@ def test_an_unseeded_environment_with_a_connection_plays_one_at_a_time():
         assert pick_task(type("Remote", (unseeded(Pick),), {"link": one})).max_games == 1
 
 
-def test_instances_that_differ_are_not_mixed():
+def test_a_sound_environment_is_played_little_beyond_the_sample(caplog):
+    steps = []
+
+    class Counting(Pick):
+        def pay(self, action):
+            steps.append(action)
+            return 0.0
+
+    assert pick_task(Counting).max_games == 25
+    assert len(steps) <= 20 * 10 + 60 and not caplog.messages
+
+
+def test_the_trial_stops_at_max_steps():
+    class Prices(Pick):
+        def step(self, action):
+            self.time += 1
+            return self.values, np.ones(101)[self.time], False, False, {}
+
+    task = pick_task(Prices, max_steps=100)
+    assert (task.max_games, score(task)) == (25, 100)
+
+
+def test_the_trial_leaves_no_episode_unfinished():
+    class Strict(Pick):
+        time = 10
+
+        def reset(self, **options):
+            assert self.time == 10
+            return super().reset(**options)
+
+    task = pick_task(Strict)
+    assert (task.max_games, score(task)) == (25, 10)
+
+
+def test_sharing_that_shows_only_at_a_late_end_is_found():
+    class Till(Pick):
+        def reset(self, **options):
+            SIMULATOR["takings"] = 0
+            return super().reset(**options)
+
+        def step(self, action):
+            SIMULATOR["takings"] += 1
+            self.time += 1
+            ended = self.time == 200
+            return self.values, SIMULATOR["takings"] * ended, ended, False, {}
+
+    assert score(pick_task(Till), episodes=3) == 200
+
+
+def test_an_action_masks_of_none_is_no_mask():
+    assert score(pick_task(type("Open", (Pick,), {"action_masks": None}))) == 10
+
+
+def test_a_mask_may_run_out_at_the_time_limit():
+    class Scheduled(Pick):
+        def action_masks(self):
+            return np.ones((5, 3))[self.time]
+
+    assert score(pick_task(lambda: wrappers.TimeLimit(Scheduled(), 5))) == 5
+
+
+def test_instances_that_differ_are_not_mixed(caplog):
     class Bandit(Pick):
         def __init__(self):
             self.prize = np.random.default_rng().random()
@@ -158,6 +219,7 @@ def test_instances_that_differ_are_not_mixed():
             return self.prize
 
     assert len(set(played(pick_task(Bandit)).scores)) == 1
+    assert "Instances of the environment differ" in caplog.text
 
 
 def test_an_environment_that_seeds_the_global_generator_plays_as_it_does_alone():

@@ -1,6 +1,7 @@
 """One instance of a user's environment: checked results, and the mask of its legal actions."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
 from typing import Any
 
 import gymnasium
@@ -9,14 +10,13 @@ from gymnasium import spaces
 
 from relift.arrays import Bools
 from relift.errors import ReliftError, counted
-from relift.tasks.own.seeding import seed_generators
 
 MAX_REWARD = 1e100
 _NUMBER = (float, int, np.number, np.bool_)
 
 
 class CheckedEnv:
-    """`numbers` has what `step` takes for each action of the task.
+    """An environment whose actions count from 0. `numbers` has its own number for each.
 
     After each `reset` and `step`, `mask` is None or has the actions that all of these allow:
     `info["action_mask"]`, the observation's key `"action_mask"`, the method `action_masks()`, and
@@ -31,12 +31,9 @@ class CheckedEnv:
         self._in_info = False
         self._method: Callable[[], Any] | None = None
         self._unmasked: object = None
-        """The action space's own `n`, while there is no mask. A new space brings a new one."""
+        """The action space's `n`, if there is no mask. While it is that object, none is sought."""
 
-    def reset(self, seed: int, seed_attributes: bool) -> Any:
-        """With `seed_attributes`, the seed also goes to the generators among its attributes."""
-        if seed_attributes:
-            seed_generators(list(layers(self.env)), seed)
+    def reset(self, seed: int) -> Any:
         match self.env.reset(seed=seed):
             case (observation, dict(info)):
                 self._in_info = info.get("action_mask") is not None
@@ -71,7 +68,11 @@ class CheckedEnv:
         if self._in_observation:
             masks.append(observation["action_mask"])
         if self._method and not terminated:
-            masks.append(self._method())
+            try:
+                masks.append(self._method())
+            except LookupError:  # At a time limit, the environment may have run out of data.
+                if not over:
+                    raise
         space, numbers = action_space(self.env), self.numbers
         if (space.n != len(numbers) or space.start != numbers.start) and not over:
             if space.start < numbers.start or space.start + space.n > numbers.stop:
@@ -104,35 +105,30 @@ def has_mask_key(space: spaces.Space, actions: int) -> bool:
 
 def read_mask(masks: Sequence[Any], actions: int, over: bool = False) -> Bools:
     """The actions that all the masks allow. A last state needs none, and then has them all."""
-    legal = None
-    for given in masks:
-        if (mask := np.array(given, np.bool_)).shape != (actions,):
-            break
-        legal = mask if legal is None else legal & mask
-    else:
-        if legal is not None and b"\x01" in legal.tobytes():
-            return legal
+    arrays = [np.array(mask, np.bool_) for mask in masks]
+    wrong = [mask.shape for mask in arrays if mask.shape != (actions,)]
+    if not wrong and b"\x01" in (legal := reduce(np.logical_and, arrays)).tobytes():
+        return legal
     if over:
         return np.ones(actions, np.bool_)
-    if mask.shape != (actions,):
-        cause = f"the action mask has shape {mask.shape}"
-        raise ReliftError(f"{cause}, but there are {actions} actions")
+    if wrong:
+        raise ReliftError(f"the action mask has shape {wrong[0]}, but there are {actions} actions")
     raise ReliftError("the action mask is empty: it allows no action, but the episode goes on")
 
 
-def _mask_method(env: Any, has_other: bool) -> Callable[[], Any] | None:
+def _mask_method(env: Any, in_info: bool) -> Callable[[], Any] | None:
     """The outermost `action_masks`, which sb3-contrib reads, in terms of the outermost actions.
 
-    One below a wrapper that changes the actions gives way if the task `has_other` masks.
+    If a wrapper above it changes the actions, it is ignored where `info` has a mask as well.
     """
-    if hasattr(env, "action_masks"):
-        return env.action_masks if callable(env.action_masks) else lambda: env.action_masks
-    if not isinstance(env, gymnasium.Wrapper) or not (inner := _mask_method(env.env, has_other)):
+    if (own := getattr(env, "action_masks", None)) is not None:
+        return own if callable(own) else lambda: env.action_masks
+    if not isinstance(env, gymnasium.Wrapper) or not (inner := _mask_method(env.env, in_info)):
         return None
     below = env.env.action_space
     if env.action_space is below:
         return inner
-    if has_other:
+    if in_info:
         return None
     if not isinstance(env, gymnasium.ActionWrapper) or not isinstance(below, spaces.Discrete):
         if env.action_space == below:

@@ -1,12 +1,13 @@
 """Seeds for the random generators that an environment's `reset(seed=...)` leaves unseeded."""
 
 import random
-from collections.abc import Sequence
 from enum import IntEnum
 from typing import Any
 
 import numpy as np
 from numpy.random.mtrand import get_bit_generator, set_bit_generator
+
+from relift.tasks.own.environment import layers
 
 
 class Seeding(IntEnum):
@@ -39,14 +40,14 @@ class GlobalGenerators:
     __enter__ = __exit__ = _swap
 
 
-def seed_generators(layers: Sequence[Any], seed: int) -> None:
-    """Seed `np_random`, and each generator that is an attribute of one of the layers."""
-    base = layers[-1]
+def seed_generators(env: Any, seed: int) -> None:
+    """Seed `np_random`, and each generator that is an attribute of the environment or a wrapper."""
+    base = env.unwrapped
     base.np_random = rng = np.random.default_rng(seed)
-    for value in [value for layer in layers for value in vars(layer).values() if value is not rng]:
+    for value in [x for layer in layers(env) for x in vars(layer).values() if x is not rng]:
         if isinstance(value, np.random.Generator):
             value.bit_generator.state = type(value.bit_generator)(rng.integers(2**32)).state
         elif isinstance(value, np.random.RandomState | random.Random):
             value.seed(int(rng.integers(2**32)))
-    if base.action_space._np_random and "action_space" in vars(base):  # It has been sampled.
+    if "action_space" in vars(base) and base.action_space._np_random:  # It has been sampled.
         base.action_space.seed(int(rng.integers(2**32)))

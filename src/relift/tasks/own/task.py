@@ -19,7 +19,8 @@ from relift.tasks.own.declarations import OpenBackground, check_rules, complete,
 from relift.tasks.own.environment import action_space, layers
 from relift.tasks.own.games import EnvTask
 from relift.tasks.own.observers import FactsFunction, GivenFacts, NamedEntries, Names
-from relift.tasks.own.pool import Pool
+from relift.tasks.own.pool import Lending, Pool
+from relift.tasks.own.trial import Trial
 
 SIDE_BY_SIDE = 25
 
@@ -123,10 +124,10 @@ class OwnTask(EnvTask):
             else NamedEntries(observations, env.observation_space)
         )
         self.pool.numbers = range(space.start, space.start + len(names))
-        sample = self.pool.explore(env, self.observer)
+        sample = Trial(self.pool, env, self.observer, self.max_steps).sample
         if len(names) > size and len({step.legal for step in sample if not step.over}) == 1:
             raise mismatch
-        self.max_games = 1 if self.pool.shared else SIDE_BY_SIDE
+        self.max_games = 1 if self.pool.lending is Lending.THE_ONLY_ONE else SIDE_BY_SIDE
         masked = any(step.legal and not step.over for step in sample)
 
         states = self._sampled([step.reading for step in sample], examples)
