@@ -1,5 +1,6 @@
 import pickle
 from functools import partial
+from typing import Literal
 
 import gymnasium
 import numpy as np
@@ -192,6 +193,15 @@ def switches(hard=False, limit=3, mode="plain", anything=None, **others):
 )
 def test_words_for_truth_and_nothing_mean_what_they_say(arguments, expected):
     assert relift.load_task(f"tests.users.test_task:switches:{arguments}").given == expected
+
+
+def annotated(hard: bool | None, noise: Literal["none", "low"], log: str | None, walls=1):
+    return switches(hard, noise, log, walls)
+
+
+def test_words_follow_the_annotation():
+    task = relift.load_task("tests.users.test_task:annotated:no,none,none,off")
+    assert task.given == (False, "none", None, False, {})
 
 
 @pytest.mark.parametrize(

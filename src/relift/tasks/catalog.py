@@ -86,19 +86,23 @@ def _call(name: str, function: Callable[..., Any], arguments: str) -> Any:
 
 
 def _as_meant(value: Any, parameter: inspect.Parameter, task: str) -> Any:
-    """`false`, `true`, `none` and `null` in any case, unless the parameter is known to be text."""
+    """The value that a word such as `false` stands for, by the parameter's default and type."""
     if parameter.kind is parameter.VAR_KEYWORD:
         return {key: _WORDS.get(str(x).lower(), x) for key, x in value.items()}
     if parameter.kind is parameter.VAR_POSITIONAL:
         return tuple(_WORDS.get(str(x).lower(), x) for x in value)
-    kinds = [type(parameter.default), parameter.annotation]
-    if not isinstance(value, str) or str in kinds or "str" in kinds:
+    if not isinstance(value, str):
         return value
-    if bool not in kinds and "bool" not in kinds:
-        return _WORDS.get(value.lower(), value)
-    if value.lower() not in _SWITCH:
+    kinds = set(re.findall(r"\w+", f"{type(parameter.default)} {parameter.annotation}"))
+    word, is_text = value.lower(), kinds & {"str", "Literal"}
+    if word in _SWITCH and ("bool" in kinds or ("int" in kinds and not is_text)):
+        return _SWITCH[word]
+    if is_text:
+        is_none = word in ("none", "null") and kinds & {"None", "NoneType", "Optional"}
+        return None if is_none else value
+    if "bool" in kinds:
         raise ReliftError(f"cannot call {task}: {parameter.name} is true or false, not {value!r}")
-    return _SWITCH[value.lower()]
+    return _WORDS.get(word, value)
 
 
 def _load_function(written: str, attribute: str) -> Callable[..., Any]:
