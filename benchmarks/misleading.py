@@ -3,7 +3,8 @@
 import numpy as np
 
 from relift.knowledge.action_rules import renamed
-from relift.knowledge.mln_policy import MlnPolicy, PolicyRule
+from relift.knowledge.mln_policy import MlnPolicy
+from relift.knowledge.weighted import WeightedRule
 from relift.logic.terms import Clause, variables
 from relift.logic.vocabulary import precondition
 
@@ -33,7 +34,7 @@ def with_shuffled_actions(knowledge, rng):
     heads = list(dict.fromkeys(clause.head for _, clause in rules))
     order = rng.permutation(len(heads))
     other = {heads[i]: heads[j] for i, j in zip(order, np.roll(order, 1), strict=True)}
-    return MlnPolicy(tuple(PolicyRule(w, _given_to(other[c.head], c)) for w, c in rules))
+    return MlnPolicy(tuple(WeightedRule(w, _given_to(other[c.head], c)) for w, c in rules))
 
 
 def _given_to(action, rule):

@@ -1,6 +1,7 @@
 """Tasks whose actions, and perhaps whose features, are fixed lists, as Gymnasium has them."""
 
 from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
 from typing import Any, TypeGuard
 
 import numpy as np
@@ -64,7 +65,7 @@ class ListedTask(Task):
         self.world = World(columns=entries, legal=legal if masked else ())
         self.action_rows = self.codec.encode(actions)
         self._row_order = np.lexsort(self.action_rows.T[::-1])
-        self._feature_values = self.evaluator(self.features)
+        self.feature_values = self.evaluator(self.features)
 
     def observe(
         self,
@@ -76,12 +77,6 @@ class ListedTask(Task):
         """States from a row of entries for each and, in a masked task, a row of the mask."""
         return States(self.world, len(entries), facts, entries, None, mask, observations)
 
-    def entry_values(self, states: States) -> Floats:
-        return states.values
-
-    def feature_values(self, states: States) -> Floats:
-        return self._feature_values(states)
-
     def can_compute(self, feature: Term) -> bool:
         """Whether it is an entry, or a difference between two that the rules define."""
         parts = operands(feature, self.vocabulary.background) or (feature,)
@@ -90,7 +85,7 @@ class ListedTask(Task):
     def evaluator(self, features: Sequence[Term]) -> Callable[[States], Floats]:
         """A function that gives these features (columns), whether or not the task lists them."""
         if tuple(features) == self.entries:
-            return self.entry_values
+            return attrgetter("values")
         columns, pairs, places = self._columns, [], []
         for name in features:
             if not self.can_compute(name):
@@ -108,7 +103,7 @@ class ListedTask(Task):
         return values
 
     def within_ranges(self, features: Floats) -> Floats:
-        """A sample of feature values that keeps to the declared ranges, and reaches their ends."""
+        """A sample of feature values, clipped to the `ranges`, and two more rows for their ends."""
         if not self.ranges:
             return features
         sample = np.vstack([features, features[:1], features[:1]])[:, : len(self.entries)]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from relift.arrays import Bools, Floats, Ints
+from relift.arrays import Bools
 from relift.core.listed import ListedTask
 from relift.core.task import Task
 from relift.errors import ReliftError
@@ -18,7 +18,7 @@ from relift.tasks.own.task import OwnTask
 
 
 class Boundary:
-    """The observation of a built-in task is its entries. A user's task has its own."""
+    """A task as its environment shows it. A built-in task's observation is its row of entries."""
 
     def __init__(self, task: Task | str, keep_observations: bool = False) -> None:
         """With `keep_observations`, `self.task` is a copy whose states hold their observations."""
@@ -42,11 +42,7 @@ class Boundary:
     def observations(self, states: States) -> list[Any]:
         if states.observations is not None:
             return list(states.observations)
-        return list(self.task.entry_values(states).astype(self.observation_space.dtype))
-
-    def numbers(self, actions: Floats) -> Ints:
-        """What the environment's `step` takes for each row of codes."""
-        return self.task.action_indices(actions) + self.first_action
+        return list(states.values.astype(self.observation_space.dtype))
 
     def index(self, action: Any) -> int:
         """The place in the task's list of an action, given as its number or its atom."""

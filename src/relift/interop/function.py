@@ -52,7 +52,7 @@ class FunctionSource(ObservingSource):
 
 
 def _takes_mask(function: Callable[..., Any]) -> bool:
-    """Whether it wants the mask. A function that cannot be called with what it gets is refused."""
+    """Whether it has a parameter `action_mask`. One that takes no observation is refused."""
     if not callable(function):
         raise ReliftError(f"FunctionSource needs a function of an observation, not {function!r}")
     try:

@@ -30,19 +30,15 @@ class Candidates(Knowledge):
         return cls([knowledge_from(file, file[0].where) for file in files])
 
     def body(self) -> str:
-        return "\n".join(f"% Candidate {n}\n{piece.text()}" for n, piece in self._numbered())
+        return "\n".join(f"% Candidate {n}\n{one.text()}" for n, one in enumerate(self.pieces, 1))
 
     def rules(self) -> list[str]:
-        return [
-            line for n, piece in self._numbered() for line in (f"% Candidate {n}", *piece.rules())
-        ]
+        numbered = enumerate(self.pieces, 1)
+        return [line for n, piece in numbered for line in (f"% Candidate {n}", *piece.rules())]
 
     def policy(self, task: Task) -> Policy:
         cause = f"there are {len(self.pieces)} candidates here, and only the method auto chooses"
         raise ReliftError(f"{cause}; use auto, or give one knowledge file")
-
-    def _numbered(self) -> list[tuple[int, Knowledge]]:
-        return list(enumerate(self.pieces, 1))
 
 
 def pieces_of(knowledge: Knowledge) -> list[Knowledge]:

@@ -19,7 +19,7 @@ from relift.logic.terms import Term
 
 
 class MappedValues:
-    """A feature that the target lacks adds 0. An unmapped action has the lowest base."""
+    """A feature that the target lacks adds 0. An action with no reading gets the lowest base."""
 
     def __init__(
         self,
@@ -31,7 +31,7 @@ class MappedValues:
         plain: Columns,
         readings: Sequence[Reading | None],
     ) -> None:
-        """`adds` is indexed by the source's action, feature and interval."""
+        """`adds` is by source action, feature and interval. `derive_mapping` gives the rest."""
         self.task = task
         self.features, self.feature_values = features, task.evaluator(features)
         self.readings = readings

@@ -26,9 +26,10 @@ def derive_mapping(
     same_features: Mapping[Term, Term],
     same_actions: Mapping[Term, Term],
 ) -> tuple[list[Term], Columns, list[Reading | None]]:
-    """The target's features, the columns of the source's as named, and each action's reading.
+    """How to apply a source's Q-function, with these `features` and `actions`, in a target task.
 
-    The features are those that the task lists, and then any other differences that are read.
+    It returns the target's features (those it lists, then any other differences that are needed),
+    the column among them of each source feature, and a `Reading` for each of the target's actions.
 
     A new action is valued as a source action of its schema, with their objects swapped in every
     feature: `serve(m5)` is `serve(m3)` in a world where m5 and m3 have changed places. The two

@@ -1,13 +1,11 @@
 """An MLN policy: weighted rules for which one of a state's legal actions is the best."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from relift.arrays import Bools, Floats
 from relift.errors import ReliftError
-from relift.knowledge.syntax import read_number, rule_for, weighted_text
-from relift.knowledge.weighted import WeightedRules
+from relift.knowledge.syntax import read_number, rule_for
+from relift.knowledge.weighted import WeightedRule, WeightedRules
 from relift.logic.terms import Clause, Struct
 
 GUIDE = """\
@@ -19,25 +17,16 @@ An action scores the weights of its rules that hold, and the highest score is ta
 that is not in the action means "for some object". Change, add or delete any rule."""
 
 
-class PolicyRule(NamedTuple):
-    weight: float
-    clause: Clause
-    """Its head is the action."""
-
-    def __str__(self) -> str:
-        head = Struct("bestAction", (self.clause.head,))
-        return weighted_text(self.weight, head, self.clause.body)
-
-
-class MlnPolicy(WeightedRules[PolicyRule]):
+class MlnPolicy(WeightedRules):
     kind = "mln_policy"
     guide = GUIDE
+    functor = "bestAction"
 
     @staticmethod
-    def read_rule(clause: Clause) -> PolicyRule:
+    def read_rule(clause: Clause) -> WeightedRule:
         match clause.head:
             case Struct(":", (weight, Struct("bestAction", (action,)))):
-                return PolicyRule(read_number(weight, "a weight"), rule_for(action, clause))
+                return WeightedRule(read_number(weight, "a weight"), rule_for(action, clause))
         raise ReliftError("expected Weight : bestAction(Action) :- Conditions.")
 
     @staticmethod

@@ -95,7 +95,7 @@ def with_top_level(task: Task, option_set: OptionSet) -> tuple[OptionSet, int]:
 
 
 def _warn_of_singletons(option_set: OptionSet) -> None:
-    """The initiations of learned skills have singletons, so only lookalikes are named there."""
+    """In an initiation, where learned skills have singletons, only misspellings are named."""
     for clause in (clause for clause in option_set.background if not directive(clause)):
         warn_of_singletons(clause)
     for option in option_set.options:

@@ -1,11 +1,9 @@
 """Lifted rules for when each action is taken, each with a confidence."""
 
-from typing import NamedTuple
-
 from relift.arrays import Bools, Floats
 from relift.errors import ReliftError
-from relift.knowledge.syntax import rule_for, split_confidence, weighted_text
-from relift.knowledge.weighted import WeightedRules
+from relift.knowledge.syntax import rule_for, split_confidence
+from relift.knowledge.weighted import WeightedRule, WeightedRules
 from relift.logic.terms import Clause, Struct
 
 GUIDE = """\
@@ -20,24 +18,16 @@ from 0 to 1, and is 1 if you leave it out. A variable that is not in the action 
 TIE_BREAK = 1e-6
 
 
-class TakeRule(NamedTuple):
-    confidence: float
-    clause: Clause
-    """Its head is the action."""
-
-    def __str__(self) -> str:
-        return weighted_text(self.confidence, Struct("take", (self.clause.head,)), self.clause.body)
-
-
-class RuleSet(WeightedRules[TakeRule]):
+class RuleSet(WeightedRules):
     kind = "rule_set"
     guide = GUIDE
+    functor = "take"
 
     @staticmethod
-    def read_rule(clause: Clause) -> TakeRule:
+    def read_rule(clause: Clause) -> WeightedRule:
         match split_confidence(clause.head):
             case confidence, Struct("take", (action,)):
-                return TakeRule(confidence, rule_for(action, clause))
+                return WeightedRule(confidence, rule_for(action, clause))
         raise ReliftError("expected Confidence : take(Action) :- Conditions.")
 
     @staticmethod

@@ -25,7 +25,7 @@ _WARNED: WeakKeyDictionary[Task, set[Term]] = WeakKeyDictionary()
 def warn_of_unknown_names(
     task: Task, rules: Iterable[Clause], background: Sequence[Clause] = ()
 ) -> None:
-    """Warn at the first use of each. The rules' heads are actions, and may call on `background`."""
+    """Warn once of each name. The rules have actions as heads, and may call on `background`."""
     written = [(rule, True) for rule in rules if rule.where]
     written[:0] = [(rule, False) for rule in background if rule.where and rule.body]
     if not written:

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import compress, groupby
-from typing import ClassVar, Generic, Self, TypeVar
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -15,15 +15,19 @@ from relift.core.task import Task
 from relift.errors import ReliftError, located
 from relift.knowledge.action_rules import ActionRules, renamed
 from relift.knowledge.base import Knowledge
+from relift.knowledge.syntax import weighted_text
 from relift.logic.states import States
-from relift.logic.terms import Clause
+from relift.logic.terms import Clause, Struct
 from relift.logic.writer import comment
-
-Rule = TypeVar("Rule", bound=tuple[float, Clause])
-"""A weight, and a clause whose head is an action. It prints as it is written in a file."""
 
 Fired = Callable[[States, Choices], Iterable[tuple[float, str]]]
 """The weight and text of each rule that holds for a single choice."""
+
+
+class WeightedRule(NamedTuple):
+    weight: float
+    clause: Clause
+    """Its head is the action."""
 
 
 class WeightedPolicy(Greedy):
@@ -39,15 +43,17 @@ class WeightedPolicy(Greedy):
 
 
 @dataclass(frozen=True, repr=False)
-class WeightedRules(Knowledge, Generic[Rule]):
+class WeightedRules(Knowledge):
     """The base of the kinds of knowledge that are a list of weighted rules for actions."""
 
     guide: ClassVar[str]
-    formulas: tuple[Rule, ...]
+    functor: ClassVar[str]
+    """What a file wraps each action in, such as `take`."""
+    formulas: tuple[WeightedRule, ...]
 
     @staticmethod
     @abstractmethod
-    def read_rule(clause: Clause) -> Rule: ...
+    def read_rule(clause: Clause) -> WeightedRule: ...
 
     @staticmethod
     @abstractmethod
@@ -65,12 +71,12 @@ class WeightedRules(Knowledge, Generic[Rule]):
         return cls(tuple(rules))
 
     def body(self) -> str:
-        groups = groupby(self.formulas, lambda rule: renamed(rule[1]).head)
-        parts = ("\n".join(map(str, rules)) for _, rules in groups)
+        groups = groupby(self.formulas, lambda rule: renamed(rule.clause).head)
+        parts = ("\n".join(map(self._rule_text, rules)) for _, rules in groups)
         return "\n\n".join([comment(self.guide), *parts])
 
     def rules(self) -> list[str]:
-        return list(map(str, self.formulas))
+        return list(map(self._rule_text, self.formulas))
 
     def q(self, task: Task) -> QFunction:
         return self.policy(task).q
@@ -84,6 +90,10 @@ class WeightedRules(Knowledge, Generic[Rule]):
 
         def fired(state: States, choice: Choices) -> list[tuple[float, str]]:
             holding = compress(self.formulas, compiled.table(state, choice)[0])
-            return [(rule[0], str(rule)) for rule in holding]
+            return [(rule.weight, self._rule_text(rule)) for rule in holding]
 
         return WeightedPolicy(task, q, fired)
+
+    def _rule_text(self, rule: WeightedRule) -> str:
+        weight, (action, body, _) = rule
+        return weighted_text(weight, Struct(self.functor, (action,)), body)

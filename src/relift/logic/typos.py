@@ -55,7 +55,7 @@ def singletons(
 
 
 def _looks_like(variable: Var, others: Iterable[Var]) -> bool:
-    """Names that differ only in a number, as `Block` and `Block2` do, differ on purpose."""
+    """Whether it may be a misspelling of one of them. `Block2` is none of `Block`."""
     own, *stems = (each.name.rstrip("_0123456789") for each in (variable, *others))
     return bool(get_close_matches(own, set(stems) - {own}, cutoff=ALIKE))
 
@@ -88,7 +88,7 @@ def unknown_constants(
 
 
 def _constants(vocabulary: Vocabulary, key: Key) -> list[str]:
-    """The constants of a predicate's rules. One with no rule or mode may hold types, as isA/2."""
+    """The constants in a predicate's rules, or the types if it has no rule or mode, as `isA`."""
     rules, modes = vocabulary.background.rules_behind(key), vocabulary.modes
     if not rules and all(mode.key != key for mode in modes):
         types = [place.type for mode in (*modes, *vocabulary.schemas) for place in mode.places]

@@ -52,15 +52,14 @@ class Predictor:
         self._policies = {
             owner: self._policies.get(owner) or self._new_policy() for owner in sorted(set(owners))
         }
-        actions = np.empty(len(batch), np.int64)
+        task, chosen = self._boundary.task, np.empty(len(batch), np.int64)
         for owner, policy in self._policies.items():
             own = np.flatnonzero(owners == owner)
-            actions[own] = self._boundary.numbers(
-                policy.act(states.take(own), games[own], self._rng)
-            )
-        if not legal[np.arange(len(batch)), actions - self._boundary.first_action].all():
+            chosen[own] = task.action_indices(policy.act(states.take(own), games[own], self._rng))
+        if not legal[np.arange(len(batch)), chosen].all():
             cause = "this knowledge follows masks only in a task that has them"
             raise ReliftError(f"{cause}; give the environment of `make_env` its action_masks()")
+        actions = chosen + self._boundary.first_action
         return (actions[0] if several is None else actions), state
 
     def _legal(self, batch: Sequence[Any], action_masks: ArrayLike | None) -> Bools:
@@ -79,7 +78,7 @@ class Predictor:
         return policy
 
     def _number_games(self, batch: Sequence[Any], episode_start: ArrayLike | None) -> Ints:
-        """Each environment's episode, counted over all that this object has seen."""
+        """A number for each environment's present episode, which no earlier episode had."""
         if len(self._games) != len(batch):
             self._games, episode_start = np.zeros(len(batch), np.int64), True
         if np.size(episode_start) not in (1, len(batch)):  # type: ignore[arg-type]

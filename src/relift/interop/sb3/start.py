@@ -27,7 +27,7 @@ from relift.settings import Settings
 from relift.transfer.auto.method import start_with
 
 MAX_EPISODES = 100_000
-"""Every observation of them is kept."""
+"""A limit on memory, since every observation is kept."""
 
 
 class WarmStart(NamedTuple):
@@ -76,7 +76,7 @@ def warm_start(
 
 
 def _new_model(algorithm: Any, boundary: Boundary, seed: int) -> Any:
-    """Its actions count from 0, as the library needs. Its environment closes when it goes."""
+    """A model whose actions count from 0, and whose environment is closed when it is collected."""
     check_observations(space := boundary.observation_space)
     kind = "MultiInputPolicy" if isinstance(space, gymnasium.spaces.Dict) else "MlpPolicy"
     task, first = boundary.task, boundary.first_action

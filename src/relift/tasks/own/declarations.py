@@ -99,7 +99,7 @@ def check_rules(own: Sequence[Clause], background: Background) -> None:
 
 
 def _as_features(inferred: Inference, rules: Background, entries: Sequence[Term]) -> list[Term]:
-    """The smallest groups of differences that fit. Each is whole, so its objects are alike."""
+    """The smallest groups of differences that fit, each whole, so that no object is left out."""
     kept: dict[Term, None] = {}
     observed, room = set(entries), max(MAX_DIFFERENCES, len(entries))
     for group in sorted(inferred.differences, key=len):
@@ -119,7 +119,7 @@ def _is_mode(clause: Clause) -> bool:
 
 
 def _facts(background: Background, key: Key, states: States) -> Floats:
-    """None are found if the rules need inputs, or a comparison that is not yet inferred."""
+    """What some rules derive: nothing if they need inputs, or a comparison not yet inferred."""
     args = placeholders(key[1])
     with suppress(ReliftError):
         found = Query(background, [make(key[0], *args)], outputs=args).solutions(states)

@@ -27,7 +27,7 @@ class EnvTask(ListedTask):
     pool: Pool
     max_steps: int | None
     time_limit = 0
-    """Where a wrapper cuts episodes short. It counts its own steps, which may not be the task's."""
+    """The limit of a `TimeLimit` wrapper, whose steps may each be several of the task's."""
     keeps_observations = False
     """Whether each state holds its raw observation, as a user's own agent needs."""
 
@@ -92,14 +92,9 @@ class OwnGames(Games):
             raise ReliftError(f"{cause}; give make_task `max_steps` to cut episodes short")
         succeeded = over = terminated | truncated
         if finished := int(np.count_nonzero(over)):
-            succeeded, unstated = over & (success > 0), terminated & np.isnan(success)
-            if len(lasts := games[unstated]):
-                earlier = self._returns[lasts] / np.maximum(steps[unstated] - 1, 1)
-                succeeded[unstated] = (
-                    task.at_goal(self.states(lasts))
-                    if task.vocabulary.goal_predicates
-                    else pays_off(rewards[unstated], earlier)
-                )
+            succeeded = success > 0
+            if (unstated := terminated & np.isnan(success)).any():
+                succeeded[unstated] = self._guess_success(games[unstated], rewards[unstated])
             self._playing -= finished
             if not self._playing:
                 self._give_back()
@@ -110,6 +105,11 @@ class OwnGames(Games):
     def render(self, game: int) -> NDArray[np.uint8] | None:
         env = self._envs[game].env
         return np.asarray(env.render()) if env.render_mode == "rgb_array" else None
+
+    def _guess_success(self, games: Ints, last_rewards: Floats) -> Bools:
+        if self._task.vocabulary.goal_predicates:
+            return self._task.at_goal(self.states(games))
+        return pays_off(last_rewards, self._returns[games] / np.maximum(self._steps[games] - 1, 1))
 
     def _see(self, game: int, observation: Any, over: bool = False) -> None:
         self._seen[game], mask = self._task.read(observation), self._envs[game].mask

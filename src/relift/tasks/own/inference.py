@@ -32,8 +32,8 @@ class Inference:
     """`modes` and `rules` complete the user's `own` clauses.
 
     A name that the user has given a mode, function or action declaration gets no other.
-    `differences` has a group for each inferred mode of a difference: all its ground instances.
-    Those between two functions of one object are the `own_differences`.
+    `differences` lists the ground instances of each difference that learners should try, such as
+    `[x_minus(me, coin1), x_minus(me, coin2)]`.
     """
 
     def __init__(self, sample: StateSample, masked: bool, own: Sequence[Clause]) -> None:
@@ -104,7 +104,8 @@ class Inference:
     def _patterns(self, key: Key, objects: Objects, variable: str = OUTPUT) -> list[Pattern]:
         """The arguments of each mode: a variable for any object, and a constant for a role."""
         patterns: dict[Pattern, None] = {}
-        for row in objects:
+        roles = self._signature.roles
+        for row in {tuple(x if x in roles else None for x in row): row for row in objects}.values():
             pairs = zip(positions(key), row, strict=True)
             options = [self._options(position, thing, variable) for position, thing in pairs]
             ends = (tuple(option[end] for option in options) for end in (0, -1))

@@ -23,10 +23,10 @@ class Function(NamedTuple):
 
 
 class StateSample:
-    """A fact's last arguments are values if they are numbers that the others determine.
+    """The predicates, functions and actions of a task, and the objects that each was seen with.
 
-    Where there are several, as in `at(robot, 3, 4)`, each gets a function of its own:
-    `at_arg2(robot)` and `at_arg3(robot)`.
+    `queue(m1, 3)` is the function `queue(m1)` if no state gives m1 two numbers. Where a fact ends
+    in several, as `at(robot, 3, 4)` does, each is a function: `at_arg2(robot)`, `at_arg3(robot)`.
     """
 
     def __init__(self, actions: Sequence[Term], features: Sequence[Term], values: Floats) -> None:
@@ -40,7 +40,7 @@ class StateSample:
 
     def add(self, facts: Facts) -> None:
         for key, rows in sorted(facts.items()):
-            self._add(key, np.unique(rows, axis=0))
+            self._add(key, _distinct(rows))
 
     def _add(self, key: Key, rows: Floats) -> None:
         name, arity = key
@@ -76,8 +76,14 @@ def _holds_values(rows: Floats, last: bool) -> bool:
     column = rows[:, -1]
     if (column >= FIRST_SYMBOL).any() or not (last or np.ptp(column)):
         return False
-    return len(np.unique(rows[:, :-1], axis=0)) == len(rows)
+    return len(_distinct(rows[:, :-1])) == len(rows)
 
 
 def _objects(codes: Floats) -> Objects:
-    return sorted({tuple(map(decode, row)) for row in np.unique(codes, axis=0)}, key=str)
+    return sorted({tuple(map(decode, row)) for row in _distinct(codes)}, key=str)
+
+
+def _distinct(rows: Floats) -> Floats:
+    """As `np.unique(rows, axis=0)`, and several times faster."""
+    rows = rows[np.lexsort(rows.T[::-1])] if rows.size else rows
+    return np.delete(rows, 1 + np.flatnonzero((rows[1:] == rows[:-1]).all(axis=1)), axis=0)

@@ -18,9 +18,9 @@ _IGNORED = (ModuleType, np.random.Generator, np.random.RandomState, random.Rando
 
 
 def snapshot(env: object) -> list[object]:
-    """The values that its attributes, its classes and the globals of their methods lead to.
+    """Every value that it can reach through its attributes, its classes and their methods' globals.
 
-    State in another process cannot be seen, so no two snapshots with a connection are equal.
+    State in another process cannot be seen, so a socket or a pipe always counts as changed.
     """
     values: list[object] = []
     seen: dict[int, object] = {}

@@ -19,7 +19,8 @@ from relift.induction.trees.language import TreeLanguage
 from relift.induction.trees.tilde import TildeSettings, learn_regressor
 from relift.knowledge.action_rules import ActionRules, renamed
 from relift.knowledge.cases import cases_of
-from relift.knowledge.mln_policy import MlnPolicy, PolicyRule
+from relift.knowledge.mln_policy import MlnPolicy
+from relift.knowledge.weighted import WeightedRule
 from relift.logic.states import States
 from relift.logic.terms import Clause
 from relift.logic.writer import term_text
@@ -57,7 +58,7 @@ class RuleLearner:
         self._weights = np.zeros(len(start))
 
     def knowledge(self) -> MlnPolicy:
-        rules = list(map(PolicyRule, self._weights.round(2).tolist(), self._clauses))
+        rules = list(map(WeightedRule, self._weights.round(2).tolist(), self._clauses))
         rules.sort(key=lambda rule: (term_text(rule.clause.head), -rule.weight))
         return MlnPolicy(tuple(rules))
 

@@ -13,9 +13,10 @@ from relift.induction.clauses.search import ClauseSearch, SearchSettings
 from relift.knowledge.action_models import AT_LEAST, AT_MOST, ActionModel, Bin, LevelRule, Span
 from relift.knowledge.action_rules import ActionRules
 from relift.knowledge.cases import Case, cases_of
-from relift.knowledge.mln_policy import MlnPolicy, PolicyRule
+from relift.knowledge.mln_policy import MlnPolicy
 from relift.knowledge.mln_q import MlnQ
 from relift.knowledge.stored_examples import StoredExamples
+from relift.knowledge.weighted import WeightedRule
 from relift.logic.terms import Clause, Term
 from relift.mln.inference import Blocks
 from relift.mln.weights import learn_weights
@@ -82,7 +83,7 @@ def distill_policy(source: Source, settings: Settings, rng: np.random.Generator)
         clauses += [Clause(case.action, body) for body in bodies]
     holds = ActionRules(task, clauses).table(states, choices)
     weights = _weigh(holds, choices.states, chosen, [clause.body for clause in clauses], own)
-    return MlnPolicy(tuple(PolicyRule(weight, clauses[i]) for i, weight in weights.items()))
+    return MlnPolicy(tuple(WeightedRule(weight, clauses[i]) for i, weight in weights.items()))
 
 
 class _Found(NamedTuple):

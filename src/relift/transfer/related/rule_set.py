@@ -9,7 +9,8 @@ from relift.core.task import Task
 from relift.errors import ReliftError
 from relift.induction.clauses.search import ClauseSearch, SearchSettings
 from relift.knowledge.cases import cases_of
-from relift.knowledge.rule_set import RuleSet, TakeRule
+from relift.knowledge.rule_set import RuleSet
+from relift.knowledge.weighted import WeightedRule
 from relift.logic.terms import Clause, Term
 from relift.settings import Section, Settings
 from relift.transfer.labels import Labels, best_actions, case_search, ruleset
@@ -35,13 +36,13 @@ def distill_rule_set(source: Source, settings: Settings, rng: np.random.Generato
 
 def take_rules(
     task: Task, labelled: Labels, settings: SearchSettings, rng: np.random.Generator
-) -> list[TakeRule]:
+) -> list[WeightedRule]:
     states, choices, chosen = labelled
     rules = []
     for case in cases_of(task, choices):
         if (labels := chosen[case.select(choices)[0]]).any():
             bodies = graded_bodies(case_search(task, case, states, choices, settings), labels, rng)
-            rules += [TakeRule(confidence, Clause(case.action, b)) for confidence, b in bodies]
+            rules += [WeightedRule(confidence, Clause(case.action, b)) for confidence, b in bodies]
     return rules
 
 
