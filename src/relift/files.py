@@ -63,6 +63,8 @@ def refuse_to_overwrite(path: Path | str, overwrite: bool) -> None:
     for folder in as_path(path).parents:
         if folder.is_file():
             raise ReliftError(f"cannot write it: {folder} is a file", Location(str(path)))
+    if Path(path).exists() and not Path(path).is_file():
+        raise ReliftError("cannot write it: this is a folder or a device", Location(str(path)))
     if Path(path).exists() and not overwrite:
         cause = "this already exists; choose another name, or pass --overwrite"
         raise ReliftError(cause, Location(str(path)))
@@ -74,7 +76,7 @@ def outputs(*paths: Path | str | None, overwrite: bool) -> Iterator[None]:
     named = [as_path(path) for path in paths if path is not None]
     for path in named:
         refuse_to_overwrite(path, overwrite)
-    before = _OUTPUTS.set((*_OUTPUTS.get(), *filter(Path.exists, named)))
+    before = _OUTPUTS.set((*_OUTPUTS.get(), *named))
     try:
         yield
     finally:
@@ -82,10 +84,15 @@ def outputs(*paths: Path | str | None, overwrite: bool) -> Iterator[None]:
 
 
 def refuse_if_output(path: Path | str) -> None:
-    """Call this for each input. Another spelling of a name, or a link, is the same file."""
-    if any(as_path(path).exists() and output.samefile(path) for output in _OUTPUTS.get()):
+    """Call this for each input of the work inside `outputs`."""
+    if any(is_same_file(as_path(path), output) for output in _OUTPUTS.get()):
         cause = "this is an input, and would be replaced by the result; choose another name"
         raise ReliftError(cause, Location(str(path)))
+
+
+def is_same_file(one: Path, other: Path) -> bool:
+    """Another spelling of a name, or a link, is the same file."""
+    return one.exists() and other.exists() and one.samefile(other)
 
 
 def refuse_newer_format(number: int, newest: int, where: Location | None = None) -> None:
@@ -96,32 +103,20 @@ def refuse_newer_format(number: int, newest: int, where: Location | None = None)
 
 def write_atomically(path: Path | str, content: Content) -> None:
     """Write a whole file or leave the old one as it was. Missing folders are made."""
-    with partial_file(Path(path), content) as partial, writing(path):
-        partial.replace(path)
-
-
-@contextmanager
-def partial_file(path: Path, content: Content) -> Iterator[Path]:
-    """A hidden file beside `path` that has the content. It goes unless the block moves it."""
-    partial = path.parent / f".{uuid.uuid4().hex}.partial"
-    with writing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with writing(path), partial.open("wb") as file:
+    with writing(path), partial_path(folder := Path(path).parent) as partial:
+        folder.mkdir(parents=True, exist_ok=True)
+        with partial.open("wb") as file:
             if callable(content):
                 content(file)
             else:
                 pieces = content.encode() if isinstance(content, str) else content
                 file.writelines([pieces] if isinstance(pieces, bytes) else pieces)
-        yield partial
-    finally:
-        with suppress(OSError):
-            partial.unlink()
+        partial.replace(path)
 
 
 @contextmanager
-def partial_folder(parent: Path) -> Iterator[Path]:
-    """A hidden folder in which to gather files. It goes with all that the block leaves in it."""
+def partial_path(parent: Path) -> Iterator[Path]:
+    """A hidden name for a file or folder in the making. What the block leaves there is deleted."""
     partial = parent / f".{uuid.uuid4().hex}.partial"
     try:
         yield partial
@@ -130,7 +125,18 @@ def partial_folder(parent: Path) -> Iterator[Path]:
             error.where = Location(str(parent))
         raise
     finally:
-        shutil.rmtree(partial, ignore_errors=True)
+        _discard(partial)
+
+
+def discard_partial_files(folder: Path) -> None:
+    """Delete what a killed command was in the middle of writing."""
+    for path in folder.glob(f".{'[0-9a-f]' * 32}.partial"):
+        _discard(path)
+
+
+def _discard(path: Path) -> None:
+    with suppress(OSError):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
 @contextmanager

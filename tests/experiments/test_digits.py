@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from relift.experiments.digits import number_text, score_text
+from relift.experiments.digits import number_text
 
 
 @pytest.mark.parametrize(
@@ -21,7 +21,3 @@ from relift.experiments.digits import number_text, score_text
 )
 def test_a_number_has_three_digits_or_as_many_as_its_error_needs(value, error, text):
     assert number_text(value, error) == text
-
-
-def test_an_error_has_its_value_s_decimals():
-    assert score_text(0.61234, 0.0154) == "0.612 ± 0.015"

@@ -11,7 +11,7 @@ import pytest
 import relift
 from relift.errors import ReliftError
 from relift.experiments import store
-from relift.experiments.fingerprint import changed, fingerprint
+from relift.experiments.fingerprints.tasks import changed, open_with_fingerprint
 from tests.experiments.small import LEVERS, SMALL, finished_runs, write_toml
 from tests.pddl.worlds import PLATES
 
@@ -61,7 +61,7 @@ def main():
 if __name__ == "__main__":
     print("Starting.")
 ''',
-    "rare.py": "CHANCE = 1",
+    "rare.py": "CHANCE = 1\nif __name__ == '__main__':\n    print(CHANCE)",
     "plugin.py": "SPEED = 1",
     "unused.py": "SPARE = 1",
     "parts/__init__.py": "",
@@ -96,11 +96,15 @@ made = make({"spare", "extra"})
 MINE, PDDL = "mine:task", "pddl:domain.pddl,problems"
 
 
+def fingerprint(task):
+    return open_with_fingerprint(task)[1].parts
+
+
 @pytest.fixture
 def taken(here, monkeypatch):
     """Takes a task's fingerprint as a new process would, in a folder with the files above."""
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    monkeypatch.setattr("relift.experiments.fingerprint.SECONDS", 600)
+    monkeypatch.setattr("relift.experiments.fingerprints.tasks.SECONDS", 600)
     for name, text in FILES.items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(text)
@@ -111,7 +115,7 @@ def taken(here, monkeypatch):
                 del sys.modules[name]
         importlib.invalidate_caches()
 
-    yield lambda name: forget() or fingerprint(relift.load_task(name))
+    yield lambda name: forget() or fingerprint(name)
     forget()
 
 
@@ -193,6 +197,65 @@ def test_comments_line_ends_and_a_move_change_nothing(taken, task, monkeypatch, 
 def test_only_what_a_task_uses_of_a_script_counts(here, old, new, parts):
     assert old in SCRIPT
     assert changed(of_script(SCRIPT), of_script(SCRIPT.replace(old, new))) == parts
+
+
+GRID = """
+class Cell: ...
+GRID = [Cell() for _ in range(100)]
+for n, cell in enumerate(GRID):
+    cell.cost, cell.near = 1, {GRID[n - 1], GRID[n - 50], GRID[(n + 1) % 100]}
+"""
+SLOTS = "class Cost:\n  __slots__ = 'n',\nCOST = Cost(); COST.n = "
+
+
+@pytest.mark.parametrize(
+    ("start", "use", "old", "new"),
+    [
+        (GRID, "GRID", "= 1, {", "= 2, {"),
+        ("from fractions import Fraction; X = Fraction(1, 3)", "X", "1, 3", "1, 4"),
+        ("from collections import deque; X = deque([1, 3])", "X", "1, 3", "1, 4"),
+        (SLOTS.replace("COST", "X") + "17", "X", "17", "18"),
+        ("X = dict(size=2, late=17)", "(X['size'], dict(**X))", "17", "18"),
+        ("X = lambda: dict(early=1)", "X", "early", "late"),
+    ],
+    ids=["graph", "fraction", "deque", "slots", "whole dict", "keyword"],
+)
+def test_values_of_any_shape_count(here, start, use, old, new):
+    script = f"{start}\n{SCRIPT}".replace('"rare"', use)
+    assert changed(of_script(script), of_script(script)) == []
+    assert len(changed(of_script(script), of_script(script.replace(old, new, 1)))) == 1
+
+
+@pytest.mark.parametrize("line", ["LOG.append(action)", "global LOG; LOG = [*LOG, action]"])
+def test_a_log_of_rare_events_is_no_part_of_a_task(here, line):
+    script = "LOG = []\n" + SCRIPT.replace("STEPS[0] += 1", f"if action > 9: {line}")
+    assert changed(of_script(script), of_script(script.replace("[]", "[7]", 1))) == []
+
+
+def test_a_name_like_a_module_s_does_not_hide_an_object_s_values(taken):
+    script = SCRIPT.replace("discount=0.9", 'name="levers:2"')
+    edited = script.replace("= 1, [0]", "= 2, [0]")
+    assert changed(of_script(script), of_script(edited)) == ["the value of COST"]
+
+
+def test_a_lambda_counts_in_the_function_that_starts_the_experiment(taken, monkeypatch):
+    monkeypatch.setattr(relift, "train", fingerprint)
+    line = "relift.make_task(lambda: Mine(2 + 0 * len('ab')), observations=['a', 'b'], actions=XS)"
+    edit("mine.py", "RUNS = 3", f"def go():\n    XS = ['x', 'y']\n    return relift.train({line})")
+    edit("mine.py", "runs=RUNS", "")
+    taken(MINE)
+    before = sys.modules["mine"].go()
+    edit("mine.py", "'ab'", "'abc'")
+    taken(MINE)
+    assert changed(before, sys.modules["mine"].go()) == ["go.<locals>.<lambda>"]
+
+
+def test_a_cache_that_a_task_reads_and_later_writes_stops_no_experiment(taken):
+    Path("trap").write_text("die 0")
+    line = "        if Levers.pulls % 1000 == 0: Path('trap').write_text(f'die -{Levers.pulls}')\n"
+    edit("levers.py", "        if self.trap and", line + "        if self.trap and")
+    assert not relift.run(OWN | {"episodes": 400}, "out", jobs=1).unfinished
+    assert Path("trap").read_text() != "die 0"
 
 
 def test_an_object_knows_the_data_that_its_environments_read(taken):

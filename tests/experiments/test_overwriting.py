@@ -1,5 +1,6 @@
 """A command replaces only what Relift wrote, never an input, and nothing finished by less."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -92,6 +93,23 @@ def test_a_full_disk_keeps_the_earlier_agent(monkeypatch):
     with pytest.raises(relift.ReliftError, match="agent: cannot write it: No space left"):
         relift.train("levers:task", 10, "agent", overwrite=True)
     assert read_files(Path("agent")) == before
+
+
+def test_an_experiment_with_an_edited_manifest_is_not_trained_over(command, reference):
+    manifest = Path(shutil.copytree(reference.folder, "out"), "experiment.json")
+    manifest.write_text(manifest.read_text() + "\n")
+    before = read_files(Path("out"))
+    assert "holds an experiment" in command(f"{TRAIN} --out out").stderr
+    assert read_files(Path("out")) == before
+
+
+@pytest.mark.parametrize("make", [Path.mkdir, os.mkfifo])
+def test_a_result_replaces_no_folder_or_device(command, make):
+    Path("log.csv").write_text(LOG)
+    make(Path("out"))
+    refused = command("distill log.csv --task levers:task --out out --overwrite")
+    assert "a folder or a device" in refused.stderr
+    assert not Path("out").is_file()
 
 
 def test_a_folder_of_format_1_can_be_overwritten(command):

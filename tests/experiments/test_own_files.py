@@ -8,6 +8,7 @@ import pytest
 import relift
 from relift.errors import ReliftError
 from relift.experiments import store
+from relift.experiments.ledger import Ledger
 from tests.experiments.small import SMALL, write_toml
 from tests.experiments.test_stored import EXPERIMENT, STORED
 
@@ -22,14 +23,14 @@ def test_an_old_training_s_files_are_adopted_and_no_others(name, here):
     stored = set(contents(folder))
     for own in ("agent/notes.pl", "knowledge/advice.pl", "report.html", "curves.svg"):
         store.write_files(folder, {own: b"mine"})
-    assert set(store.open_ledger(folder).names()) == stored
+    assert set(Ledger(folder).names()) == stored
 
 
 def test_edited_files_of_an_old_training_are_not_adopted(here):
     folder = Path(shutil.copytree(STORED / "mln", "old"))
     for name in ("curves.csv", "knowledge/mln-only.pl"):
         (folder / name).write_text((folder / name).read_text() + "% Mine.\n")
-    assert set(store.open_ledger(folder).names()) == {"run.json", "agent/mln.pl"}
+    assert set(Ledger(folder).names()) == {"run.json", "agent/mln.pl"}
 
 
 def test_a_claim_clears_what_a_killed_command_left(here):

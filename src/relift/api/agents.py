@@ -2,22 +2,21 @@
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from relift.core.source import Source, not_a_source
 from relift.core.task import Task
 from relift.errors import Location, ReliftError, check_range
 from relift.experiments import store
 from relift.experiments.context import RecordedSettings, one_thread, random_stream
-from relift.experiments.fingerprint import file_fingerprint, fingerprint
+from relift.experiments.fingerprints.files import digest
+from relift.experiments.fingerprints.tasks import open_with_fingerprint, task_files
 from relift.experiments.jobs import distiller
 from relift.experiments.plan import run_folder
 from relift.experiments.progress import progress
 from relift.experiments.records import MAX_EPISODES
-from relift.experiments.specification import Specification
-from relift.experiments.task_files import digest
+from relift.experiments.specification import GivenSettings, read_settings
 from relift.experiments.training import Training, load_agent, read_training
 from relift.experiments.training_folder import TrainingFolder
 from relift.files import as_path, outputs, refuse_if_output
@@ -28,8 +27,6 @@ from relift.signals import interruptible
 from relift.tasks.catalog import open_task
 from relift.tasks.families import FAMILIES
 from relift.version import VERSION
-
-GivenSettings = Mapping[str, Any] | Path | str | None
 
 DEFAULT_METHOD = "auto"
 
@@ -51,8 +48,11 @@ def train(
     `settings` is a TOML file of sections, or a mapping such as `{"sarsa": {"tiles": 16}}`.
     If the training is cut short, the folder keeps what was learned, and the same call goes on.
     """
-    sections = Specification(settings or {}).sections(alone=True)
-    opened = open_task(task, server)
+    sections = read_settings(settings)
+    if out is None:
+        opened = open_task(task, server)
+    else:
+        opened, fingerprint = open_with_fingerprint(task, server)
     episodes = opened.usual_episodes if episodes is None else episodes
     check_range("episodes", episodes, 1, MAX_EPISODES)
     pieces = from_ if isinstance(from_, Sequence) and not isinstance(from_, str) else [from_]
@@ -63,21 +63,17 @@ def train(
         with progress("Episodes", episodes) as advance:
             training.learn(episodes, advance)
         return training
-    files = [Path(piece) for piece in pieces if isinstance(piece, str | Path)]
-    copy = files[0].read_bytes() if len(pieces) == len(files) == 1 and files[0].is_file() else None
-    with interruptible(), store.claimed(path := as_path(out)):
-        folder = TrainingFolder(path, files, copy, overwrite)
-        command = fingerprint(opened) | {
-            "the task": opened.name,
-            "--method": method,
-            "--seed": str(seed),
-            "--settings": json.dumps(sections, sort_keys=True),
-            "--from": digest(knowledge.text() if knowledge else ""),
-            "--server": str(server is not None),
-            "the version of Relift": VERSION,
-        }
-        with progress("Episodes", episodes) as advance:
-            folder.train(training, episodes, command, advance)
+    command = fingerprint.parts | {
+        "the task": opened.name,
+        "--method": method,
+        "--seed": str(seed),
+        "--settings": json.dumps(sections, sort_keys=True),
+        "--from": digest(knowledge.text() if knowledge else ""),
+        "--server": str(server is not None),
+        "the version of Relift": VERSION,
+    }
+    with interruptible(), store.claimed(folder := as_path(out)):
+        TrainingFolder(folder, training, pieces).train(episodes, command, overwrite)
     return training
 
 
@@ -98,14 +94,14 @@ def distill(
     """
     with outputs(out, overwrite=overwrite):
         distil = distiller(method)
-        chosen = RecordedSettings(Specification(settings or {}).sections(alone=True))
+        chosen = RecordedSettings(read_settings(settings))
         if isinstance(source, Training):
             source = source.agent
         elif isinstance(source, str | Path):
             source = _load_source(Path(source), task)
         elif not isinstance(source, Source):
             raise not_a_source(source)
-        for file in file_fingerprint(source.task) if out else ():
+        for file in task_files(source.task) if out else ():
             refuse_if_output(file)
     with one_thread():
         knowledge = distil(source, chosen, random_stream(seed, "distil"))

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from relift.errors import check_range
 from relift.experiments.results import Comparison
 from relift.files import as_path
 
@@ -29,7 +30,6 @@ def run(
     `experiment` is a built-in one's name, a TOML file, or a mapping with such a file's keys. The
     options override its values. Whatever `out` already holds of the same experiment is kept.
     """
-    from relift.errors import check_range
     from relift.experiments.runner import run_experiment
     from relift.experiments.specification import find_experiment
 

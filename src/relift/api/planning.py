@@ -1,14 +1,14 @@
 """`skills` and `solve`: options from small PDDL problems, and plans for large ones."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from relift.core.options.comments import read_comments
 from relift.core.options.model import OptionSet
 from relift.errors import Location, ReliftError, located
 from relift.experiments.context import RecordedSettings, random_stream
+from relift.experiments.specification import GivenSettings, read_settings
 from relift.files import outputs, read_text
 from relift.knowledge.catalog import GivenKnowledge, as_knowledge
 from relift.knowledge.options import Options
@@ -24,19 +24,16 @@ def skills(
     *,
     from_: GivenKnowledge | None = None,
     seed: int = 0,
-    settings: Mapping[str, Any] | Path | str | None = None,
+    settings: GivenSettings = None,
     overwrite: bool = False,
 ) -> Options:
     """Learn options from small problems, which are files or folders, or revise those of `from_`."""
-    from relift.experiments.specification import Specification
     from relift.planning.learn import learn_skills
     from relift.planning.revision import revise_skills
     from relift.planning.settings import PlanningSettings
 
     with outputs(out, overwrite=overwrite):
-        chosen = RecordedSettings(Specification(settings or {}).sections(alone=True))[
-            PlanningSettings
-        ]
+        chosen = RecordedSettings(read_settings(settings))[PlanningSettings]
         task = PddlTask.load(domain, [problems] if isinstance(problems, str | Path) else problems)
         earlier = None if from_ is None else _with_comments(from_)
     rng = random_stream(seed, "skills")

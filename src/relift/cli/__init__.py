@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from relift.cli import experiments, mln, planning, rules, trees
+from relift.cli import experiments, induction, mln, planning
 from relift.errors import ReliftError, users_faults
 from relift.experiments.progress import log_to_stderr
 from relift.version import VERSION
@@ -22,7 +22,7 @@ def main() -> None:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
-    for module in (experiments, mln, planning, rules, trees):
+    for module in (experiments, mln, planning, induction):
         app.add_typer(module.app)
     log_to_stderr(logging.INFO)
     atexit.register(gc.freeze)  # Collecting Numba's objects at exit takes a third of a second.

@@ -1,4 +1,7 @@
-"""The commands for experiments and agents."""
+"""The commands for experiments and agents.
+
+A command's parameters have the names of its Python function's, so `**locals()` passes them all on.
+"""
 
 import dataclasses
 import json
@@ -39,20 +42,7 @@ def run(
     server: Server = None,
 ) -> None:
     """Compare methods on the whole road from a source task to a target."""
-    print(
-        relift.run(
-            experiment,
-            out,
-            methods=methods,
-            runs=runs,
-            sources=sources,
-            episodes=episodes,
-            seed=seed,
-            jobs=jobs,
-            cluster=cluster,
-            server=server,
-        )
-    )
+    print(relift.run(**locals()))
 
 
 @app.command(epilog=_METHODS)
@@ -75,19 +65,7 @@ def train(
     overwrite: Overwrite = False,
 ) -> None:
     """Train one agent on one task."""
-    print(
-        relift.train(
-            task,
-            episodes,
-            out,
-            seed=seed,
-            from_=from_ or (),
-            method=method,
-            settings=settings,
-            server=server,
-            overwrite=overwrite,
-        )
-    )
+    print(relift.train(**locals()))
 
 
 @app.command(epilog=_METHODS)
@@ -103,11 +81,7 @@ def distill(
     overwrite: Overwrite = False,
 ) -> None:
     """Draw rules from a trained agent."""
-    print(
-        relift.distill(
-            source, method, out, task=task, seed=seed, settings=settings, overwrite=overwrite
-        )
-    )
+    print(relift.distill(**locals()))
 
 
 @app.command()

@@ -28,10 +28,7 @@ def skills(
     overwrite: Overwrite = False,
 ) -> None:
     """Learn options from small PDDL problems."""
-    learned = relift.skills(
-        domain, problems, out, from_=from_, seed=seed, settings=settings, overwrite=overwrite
-    )
-    options = learned.option_set.options
+    options = relift.skills(**locals()).option_set.options
     print(f"{len(options)} options, {sum(len(o.rules) for o in options)} rules; written to {out}")
 
 

@@ -10,12 +10,6 @@ def number_text(value: float, error: float = 0.0) -> str:
     return f"{value:z,.{decimals(value, error)}f}"
 
 
-def score_text(value: float, error: float) -> str:
-    """Such as `1,946.88 ± 0.05`."""
-    places = decimals(value, error)
-    return f"{value:z,.{places}f} ± {error:,.{places}f}"
-
-
 def decimals(value: float, error: float = 0.0) -> int:
     """Enough decimal places for three digits of a value, and for the first digit of its error."""
     sizes = [(float(f"{abs(value):.3g}"), 2), (error, 0)]

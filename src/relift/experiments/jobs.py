@@ -16,7 +16,7 @@ from relift.core.policy import random_policy
 from relift.core.task import Task
 from relift.errors import Location, ReliftError, located, users_faults
 from relift.experiments.context import RecordedSettings, one_thread, random_stream
-from relift.experiments.fingerprint import changed, file_fingerprint
+from relift.experiments.fingerprints.files import edited
 from relift.experiments.records import Distilled, Files, RandomPlay
 from relift.experiments.specification import Sections
 from relift.experiments.store import RANDOM_PLAY, RULES, RUN, read_files, write_files
@@ -40,8 +40,8 @@ class JobContext:
     sections: Sections
     seed: int
     server: str | None
-    fingerprints: dict[str, dict[str, str]]
-    """By each task's name, as they were when the command began."""
+    files: dict[Path, str]
+    """The digest of each of the tasks' files, as it was when the command began."""
     version: str = VERSION
 
 
@@ -64,14 +64,14 @@ class Job(ABC):
             users_faults(),
             borrowed_task(self.task, self.setup.server) as task,
         ):
-            self._refuse_edits(task)
+            self._refuse_edits()
             files = self.work(task, given)
-            self._refuse_edits(task)
+            self._refuse_edits()
             return files
 
-    def _refuse_edits(self, task: Task) -> None:
-        if parts := changed(self.setup.fingerprints[task_name(self.task)], file_fingerprint(task)):
-            cause = f"{', '.join(parts)} changed while the experiment was running"
+    def _refuse_edits(self) -> None:
+        if names := edited(self.setup.files):
+            cause = f"{', '.join(names)} changed while the experiment was running"
             advice = "undo that to go on, or choose another folder with --out"
             raise ReliftError(f"{cause}; {advice}", Location(self.setup.out))
 
@@ -113,7 +113,7 @@ class Train(Job):
         setup = self.setup
         training = Training(task, self.method, knowledge, setup.sections, setup.seed, self.folder)
         training.learn(self.episodes)
-        record = training.record(self.source, self.run or 1, made, replay=self.run == 1)
+        record = training.record(self.run == 1, made, self.source, self.run or 1)
         if self.run:
             return {RUN: record.encode()}
         with TemporaryDirectory() as name:
@@ -161,10 +161,6 @@ class PlayRandomly(Job):
         scores = greedy_scores(task, random_policy(task), RANDOM_EPISODES, rng)
         played = RandomPlay(level=scores.mean(), standard_error=scores.std() / len(scores) ** 0.5)
         return {Path(RANDOM_PLAY).name: played.encode()}
-
-
-def task_name(task: str | Task) -> str:
-    return task.name if isinstance(task, Task) else task
 
 
 def distiller(name: str) -> At:

@@ -38,11 +38,11 @@ class JobGraph:
 
     @property
     def jobs(self) -> list[Job]:
-        """Each comes after the one that it needs."""
+        """In an order in which each comes after the job that it needs."""
         return list(self._jobs.values())
 
     def _prepare(self, method: str, run: int) -> tuple[int, str | None]:
-        """Plan what a run starts from, and give its source and the folder of its knowledge."""
+        """Add the jobs that make a run's knowledge. Gives its source's number and their folder."""
         experiment, setup = self._experiment, self._setup
         if not METHODS[method].uses_knowledge:
             return 0, None
@@ -62,7 +62,7 @@ class JobGraph:
         return source, made
 
     def _sharer(self, method: str, source: int) -> str:
-        """Methods with the same distiller share one job. This is the method that names it."""
+        """Methods that distil alike share one job. This gives the method that it is named after."""
         alike = [name for name in self._transfers if distiller(name) == distiller(method)]
         done = [m for m in alike if Path(self._setup.out, "distilled", f"{m}-{source}").is_dir()]
         return (done or alike)[0]

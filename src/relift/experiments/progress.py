@@ -13,7 +13,7 @@ LOG_SECONDS = 5
 def progress(title: str, total: int) -> Iterator[Callable[[int], None]]:
     """Gives a function to call with the amount that is done so far."""
     if not _on_terminal():
-        yield _Logged(title, total)
+        yield _now_and_then(title, total)
         return
     from rich import progress as bars
     from rich.console import Console
@@ -33,16 +33,16 @@ def _on_terminal() -> bool:
     return bool(sys.stderr and sys.stderr.isatty())
 
 
-class _Logged:
-    def __init__(self, title: str, total: int) -> None:
-        self._title = title
-        self._total = total
-        self._logged = time.monotonic()
+def _now_and_then(title: str, total: int) -> Callable[[int], None]:
+    logged = time.monotonic()
 
-    def __call__(self, done: int) -> None:
-        if time.monotonic() - self._logged > LOG_SECONDS:
-            self._logged = time.monotonic()
-            logging.getLogger("relift").info("%s: %d of %d", self._title, done, self._total)
+    def advance(done: int) -> None:
+        nonlocal logged
+        if time.monotonic() - logged > LOG_SECONDS:
+            logged = time.monotonic()
+            logging.getLogger("relift").info("%s: %d of %d", title, done, total)
+
+    return advance
 
 
 def log_to_stderr(level: int) -> None:

@@ -58,10 +58,7 @@ class Record(BaseModel):
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        return cls.parse(read_text(path), str(path))
-
-    @classmethod
-    def parse(cls, text: str | bytes, file: str = "<record>") -> Self:
+        text, file = read_text(path), str(path)
         try:
             values = json.loads(text)
             match values:

@@ -8,18 +8,11 @@ from typing import Any, NamedTuple
 
 import jinja2
 
+from relift.experiments.ledger import Ledger
 from relift.experiments.plot import colours, plot_curves, smoothing
 from relift.experiments.results import HEADINGS, Comparison, value_and_interval
 from relift.experiments.statistics import RESAMPLES
-from relift.experiments.store import (
-    CURVES,
-    OTHER_PLOTS,
-    PLOT,
-    REPORT,
-    SUMMARIES,
-    curves_csv,
-    open_ledger,
-)
+from relift.experiments.store import CURVES, OTHER_PLOTS, PLOT, REPORT, SUMMARIES, curves_csv
 from relift.files import Content
 
 SHOWN_SOURCES = 10
@@ -41,7 +34,7 @@ class Report(Comparison):
 
 
 def write_report(folder: Path) -> Report:
-    report, ledger = Report(folder), open_ledger(folder)
+    report, ledger = Report(folder), Ledger(folder)
     shifted = report.shift_by_source
     plots = {shifted: plot_curves(report, shifted)}
     files: dict[str, Content] = {CURVES: curves_csv(report.runs), PLOT: plots[shifted]}

@@ -1,31 +1,28 @@
 """Running an experiment: do the jobs that its folder lacks, each as soon as it can start."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AbstractContextManager, suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
-from relift.core.listed import ListedTask
 from relift.core.task import Task
-from relift.errors import Location, ReliftError, located
+from relift.errors import ReliftError, located
 from relift.experiments import store, workers
-from relift.experiments.fingerprint import changed, fingerprint
-from relift.experiments.jobs import Job, JobContext, task_name
+from relift.experiments.fingerprints.tasks import open_with_fingerprint
+from relift.experiments.jobs import Job, JobContext
 from relift.experiments.ledger import Ledger
+from relift.experiments.manifest import merged_manifest, new_manifest
 from relift.experiments.plan import JobGraph
 from relift.experiments.progress import progress
-from relift.experiments.records import MAX_SCORES, Files, Fixed, Manifest
+from relift.experiments.records import Files, Manifest
 from relift.experiments.report import Report, write_report
 from relift.experiments.shortfall import shortfall
-from relift.experiments.specification import Experiment, Sections, Specification
+from relift.experiments.specification import Specification
 from relift.files import refuse_to_overwrite
 from relift.signals import interruptible
 from relift.tasks.catalog import borrowed_task
-from relift.transfer.methods import METHODS
 
 PROCESSES_PER_CORE = 4
 """More processes would only use up the memory."""
@@ -39,16 +36,18 @@ def run_experiment(
     sections, experiment = given.sections(), given.experiment()
     stages = {f"via {number}": task for number, task in enumerate(experiment.via, start=1)}
     tasks = {"source": experiment.source, **stages, "target": experiment.target}
-    opened, fingerprints, by_name = {}, {}, defaultdict[str, dict[str, str]](dict)
+    opened, fingerprints, files = {}, {}, dict[Path, str]()
     for role, task in tasks.items():
-        with located(given.where(role.split()[0])), borrowed_task(task, server) as opened[role]:
-            fingerprints[role] = fingerprint(opened[role])
-        by_name[task_name(task)] |= fingerprints[role]
-    fixed = _fix(given, experiment, sections, opened, server)
+        with located(given.where(role.split()[0])):
+            opened[role], fingerprint = open_with_fingerprint(task, server)
+        with borrowed_task(opened[role]):  # This closes its environments until a job needs them.
+            fingerprints[role] = fingerprint.parts
+            files |= fingerprint.files
+    asked = new_manifest(given, opened, fingerprints, server)
     with interruptible(), store.claimed(out):
-        ledger = store.open_ledger(out)
-        manifest = _manifest(experiment, fixed, fingerprints, ledger)
-        setup = JobContext(str(out), sections, experiment.seed, server, dict(by_name))
+        ledger = Ledger(out)
+        manifest = merged_manifest(asked, ledger)
+        setup = JobContext(str(out), sections, experiment.seed, server, files)
         graph = JobGraph(experiment, setup, manifest)
         pending = [job for job in graph.jobs if not any((out / job.folder).glob("*"))]
         _check_outputs(graph, pending, manifest, ledger)
@@ -71,32 +70,6 @@ def run_experiment(
         return _sum_up(graph, ledger)
 
 
-def _manifest(
-    experiment: Experiment, fixed: Fixed, fingerprints: dict[str, dict[str, str]], ledger: Ledger
-) -> Manifest:
-    """What the folder holds already, and what is now added. No task may have changed."""
-    shifted, runs = experiment.shift_by_source, dict.fromkeys(experiment.methods, experiment.runs)
-    empty = Manifest(fixed=fixed, methods=[], shift_by_source=shifted)
-    stored = store.earlier_manifest(ledger, fixed) or empty
-    merged = {}
-    for role, new in fingerprints.items():
-        if parts := changed(old := stored.fingerprints.get(role, {}), new):
-            cause = f"the {role} task has changed since this folder was run: {', '.join(parts)}"
-            advice = "Undo that to go on, or choose another folder with --out"
-            raise ReliftError(f"{cause}. {advice}", Location(str(ledger.folder)))
-        merged[role] = old | new
-    if stored is not empty and not ledger.is_ours(store.MANIFEST):
-        ledger.adopt([store.MANIFEST])  # It has been edited, and the edits are carried over.
-    return Manifest(
-        fixed=fixed,
-        methods=[name for name in METHODS if name in runs or name in stored.methods],
-        runs=stored.runs | runs,
-        shift_by_source=shifted,
-        fingerprints=merged,
-        **stored.model_extra or {},
-    )
-
-
 def _check_outputs(
     graph: JobGraph, pending: Sequence[Job], manifest: Manifest, ledger: Ledger
 ) -> None:
@@ -111,47 +84,12 @@ def _check_outputs(
 
 
 def _sum_up(graph: JobGraph, ledger: Ledger) -> Report:
-    """Copy the knowledge to where users look for it, and write the report."""
+    """Copy each distilled file to `knowledge/`, and write the report."""
     for name, folder in graph.knowledge.items():
         made, copy = ledger.folder / folder / store.RULES, store.knowledge_file(name)
         if made.is_file() and not (ledger.folder / copy).exists():
             ledger.write(copy, made.read_bytes())
     return write_report(ledger.folder)
-
-
-def _fix(
-    given: Specification,
-    experiment: Experiment,
-    sections: Sections,
-    tasks: dict[str, Task],
-    server: str | None,
-) -> Fixed:
-    """What may not change once the folder has results."""
-    source, target = tasks["source"], tasks["target"]
-    episodes = experiment.episodes or target.usual_episodes
-    if (scores := len(set(experiment.methods)) * experiment.runs * episodes) > MAX_SCORES:
-        cause = f"methods, runs and episodes multiply to {scores:,}"
-        raise ReliftError(f"{cause}, and the limit is {MAX_SCORES:,}", given.where("runs"))
-    return Fixed(
-        source=task_name(experiment.source),
-        via=list(map(task_name, experiment.via)),
-        target=task_name(experiment.target),
-        sources=experiment.sources,
-        episodes=episodes,
-        source_episodes=experiment.source_episodes or source.usual_episodes,
-        seed=experiment.seed,
-        real_server=server is not None,
-        **{f"{name}.{key}": sections[name][key] for name in sections for key in sections[name]},
-        **_sizes("source", source),
-        **_sizes("target", target),
-    )
-
-
-def _sizes(role: str, task: Task) -> dict[str, Any]:
-    """A task that was not made from a name may be called the same at every size."""
-    if ":" in task.name or not isinstance(task, ListedTask):
-        return {}
-    return {f"{role}.actions": len(task.actions), f"{role}.entries": len(task.entries)}
 
 
 def _choose_workers(

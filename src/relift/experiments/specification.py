@@ -28,6 +28,8 @@ _DEEP_KEY = re.compile(rf"(?:\.[ \t]*+(?:{_KEY_PART})[ \t]*+){{20}}")
 
 Sections = dict[str, dict[str, Any]]
 """For each section of settings, the values that differ from its defaults."""
+GivenSettings = Mapping[str, Any] | Path | str | None
+"""A TOML file of sections, or a mapping such as `{"sarsa": {"tiles": 16}}`."""
 
 Model = TypeVar("Model", bound=BaseModel)
 EpisodeCount = Annotated[int, Field(ge=1, le=MAX_EPISODES)]
@@ -94,7 +96,7 @@ class Specification:
         return experiment
 
     def sections(self, alone: bool = False) -> Sections:
-        """The tables of settings. With `alone`, nothing else may be there but an experiment."""
+        """The tables of settings. With `alone`, refuse a setting that is outside any table."""
         sections = {}
         for name, table in self.values.items():
             if isinstance(table, Mapping):
@@ -148,6 +150,10 @@ class Specification:
             where = Location(file, *map(int, re.findall(r"\d+", place)[-2:]))
             cause += "; is it text that lacks its quotes?" * (cause == "Invalid value")
             raise ReliftError(f"this is not valid TOML: {cause}", where) from None
+
+
+def read_settings(given: GivenSettings) -> Sections:
+    return Specification(given or {}).sections(alone=True)
 
 
 def find_experiment(given: Mapping[str, Any] | Path | str) -> Specification:

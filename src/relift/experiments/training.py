@@ -86,14 +86,16 @@ class Training(Resumable):
     def constants(self) -> tuple[object, ...]:
         return (self.task.world,)
 
-    def record(self, source: int, run: int, made: Distilled | None, replay: bool) -> Run:
-        """`made` says how the knowledge was made."""
+    def record(
+        self, replay: bool, made: Distilled | None = None, source: int | None = None, run: int = 1
+    ) -> Run:
+        """`made` says how the knowledge was made. The default numbers are those of `train`."""
         curve = self.curve
         return Run(
             task=self.task.name,
             method=self.method,
             agent=self.agent.standalone.kind,
-            source=source,
+            source=int(bool(self.knowledge)) if source is None else source,
             run=run,
             seed=self._seed,
             stream=self._stream,

@@ -6,17 +6,19 @@ keeps its agent and curve so far, unless those would replace a finished training
 
 import logging
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
 from relift.errors import Location, ReliftError, counted
 from relift.experiments import checkpoint, store
-from relift.experiments.fingerprint import changed
+from relift.experiments.fingerprints.tasks import changed
+from relift.experiments.ledger import Ledger
+from relift.experiments.progress import progress
 from relift.experiments.records import Run
-from relift.experiments.store import AGENT, CURVES, MANIFEST, RUN
+from relift.experiments.store import CURVES, MANIFEST, RUN
 from relift.experiments.training import CHECKPOINT, Training
-from relift.files import partial_folder, write_atomically
+from relift.files import is_same_file, partial_path
 from relift.signals import uninterrupted
 
 SHORTEST_WAIT, LONGEST_WAIT = 2.0, 30.0
@@ -26,37 +28,30 @@ _log = logging.getLogger("relift")
 
 
 class TrainingFolder:
-    def __init__(
-        self, path: Path, inputs: Sequence[Path], copy: bytes | None, overwrite: bool
-    ) -> None:
-        """Refuse, before any work, what could not be kept.
+    """Making one refuses, before any work, a folder in which the training could not be kept."""
 
-        `inputs` are the files of knowledge. If there is just one, `copy` is its content.
-        """
+    def __init__(self, path: Path, training: Training, given: Sequence[object]) -> None:
+        """`given` has the pieces of knowledge as the user gave them, which may be files."""
         self._path = path
-        self._where = Location(str(path))
-        self._inputs = inputs
-        self._copy = copy
-        self._overwrite = overwrite
-        self._ledger = store.open_ledger(path)
-        if self._ledger.is_ours(MANIFEST):
+        self._training = training
+        self._inputs = [Path(piece) for piece in given if isinstance(piece, str | Path)]
+        self._ledger = Ledger(path)
+        if MANIFEST in self._ledger.names() and (path / MANIFEST).exists():
             cause = "this folder holds an experiment; choose another with --out"
-            raise ReliftError(cause, self._where)
-        agent = [f"{AGENT}/{name}" for name in store.AGENT_FILES]
-        self._check([RUN, CURVES, *agent])
+            raise ReliftError(cause, Location(str(path)))
+        self._knowledge: dict[str, bytes] = {}
+        """The copy of what the agent starts from, by its name. One file keeps its comments."""
+        if training.knowledge:
+            is_file = len(given) == len(self._inputs) == 1 and self._inputs[0].is_file()
+            copy = self._inputs[0].read_bytes() if is_file else training.knowledge.text().encode()
+            self._knowledge[store.knowledge_file(training.method)] = copy
+        self._check([RUN, CURVES, *store.AGENT_FILES, *self._copies_to_write()])
         self._holds_finished = (path / RUN).exists() and not Run.read(path / RUN).planned
-        self._about: dict[str, Any] = {}
 
-    def train(
-        self,
-        training: Training,
-        episodes: int,
-        command: dict[str, str],
-        advance: Callable[[int], None],
-    ) -> None:
+    def train(self, episodes: int, command: dict[str, str], overwrite: bool) -> None:
         """Train up to so many episodes. `command` has a digest of all that they depend on."""
-        self._check(self._knowledge(training))
-        self._resume(training, episodes, command)
+        training, path = self._training, self._path / CHECKPOINT
+        about = self._resume(episodes, command, overwrite)
         began = due = time.monotonic()
 
         def after_batch(done: int) -> None:
@@ -64,77 +59,79 @@ class TrainingFolder:
             advance(done)
             if done < episodes and time.monotonic() >= due:
                 with uninterrupted():
-                    checkpoint.save(self._path / CHECKPOINT, training, self._about | {"done": done})
-                    self._keep_unfinished(training, episodes)
+                    checkpoint.save(path, training, about | {"done": done})
+                    self._keep_unfinished(episodes)
                 now = time.monotonic()
                 due = now + min(max(now - began, SHORTEST_WAIT), LONGEST_WAIT)
 
         try:
-            training.learn(episodes - training.episodes, after_batch)
-            record = training.record(int(bool(training.knowledge)), 1, None, replay=True)
+            with progress("Episodes", episodes) as advance:
+                training.learn(episodes - training.episodes, after_batch)
+            record = training.record(replay=True)
         except BaseException:
             with uninterrupted():
-                self._keep_unfinished(training, episodes)
-                self._say_what_is_kept(training)
+                self._keep_unfinished(episodes)
+                self._say_what_is_kept()
             raise
         with uninterrupted():
-            self._keep(training, record)
-            (self._path / CHECKPOINT).unlink(missing_ok=True)
+            self._keep(record)
+            path.unlink(missing_ok=True)
 
-    def _resume(self, training: Training, episodes: int, command: dict[str, str]) -> None:
-        """Go on from the checkpoint if it is this command's. Replace nothing else unasked."""
-        self._about = {"command": command, "replaces": self._holds_finished}
+    def _resume(self, episodes: int, command: dict[str, str], overwrite: bool) -> dict[str, Any]:
+        """Go on from the checkpoint if it is this command's, and give what the next is to say.
+
+        A checkpoint `replaces` if its training began with `--overwrite`, over a finished one.
+        """
+        path = self._path / CHECKPOINT
         obstacle = "this folder already holds a training" if (self._path / RUN).exists() else None
         try:
-            if (path := self._path / CHECKPOINT).exists():
-                about = checkpoint.read_about(path)
+            if path.exists():
+                about: dict[str, Any] = checkpoint.read_about(path)
                 differences = changed(about["command"], command)
                 if differences := differences + ["--episodes"] * (about["done"] >= episodes):
                     obstacle = "this folder holds an unfinished training, and since then these"
                     obstacle += f" have changed: {', '.join(differences)}"
-                elif self._overwrite or not about["replaces"]:
-                    checkpoint.restore(path, training)
-                    _log.info("Going on from episode %d in %s", training.episodes, self._path)
-                    self._about["replaces"], obstacle = about["replaces"], None
+                elif overwrite or not about["replaces"]:
+                    checkpoint.restore(path, self._training)
+                    _log.info("Going on from episode %d in %s", about["done"], self._path)
+                    return about
         except ReliftError:
             obstacle = f"its {CHECKPOINT} is damaged, or is from another release"
-        if obstacle and not self._overwrite:
+        if obstacle and not overwrite:
             advice = "choose another folder, or pass --overwrite"
-            raise ReliftError(f"{obstacle}; {advice}", self._where)
+            raise ReliftError(f"{obstacle}; {advice}", Location(str(self._path)))
+        if obstacle and path.exists():
+            _log.warning("Starting afresh in %s: %s", self._path, obstacle)
+        return {"command": command, "replaces": self._holds_finished}
 
-    def _keep_unfinished(self, training: Training, episodes: int) -> None:
-        if len(training.curve.scores) and not self._holds_finished:
-            record = training.record(int(bool(training.knowledge)), 1, None, replay=False)
-            self._keep(training, record.model_copy(update={"planned": episodes}))
+    def _keep_unfinished(self, episodes: int) -> None:
+        if len(self._training.curve.scores) and not self._holds_finished:
+            record = self._training.record(replay=False)
+            self._keep(record.model_copy(update={"planned": episodes}))
 
-    def _keep(self, training: Training, record: Run) -> None:
+    def _keep(self, record: Run) -> None:
         """The curve goes first, since saving the agent may fail.
 
         The record goes last, and no record stands while the other files are being exchanged.
         """
         if not self._holds_finished:
             self._ledger.write(CURVES, store.curves_csv([record]))
-        with partial_folder(self._path) as new:
-            training.save(new, record)
-            for name, content in self._knowledge(training).items():
-                write_atomically(new / name, content)
-            files = (file.relative_to(new).as_posix() for file in new.rglob("*") if file.is_file())
-            names = sorted(files, key=lambda name: name == RUN)
+        with partial_path(self._path) as new:
+            self._training.save(new, record)
+            store.write_files(new, self._copies_to_write())
+            names = sorted(store.file_names(new), key=lambda name: name == RUN)
             self._check(names)
-            copy = store.knowledge_file(training.method) if training.knowledge else None
-            stale = [name for name in self._ledger.names() if name not in (*names, copy)]
+            stale = set(self._ledger.names()) - {*names, *self._knowledge}
             self._ledger.remove([RUN, *(name for name in stale if not self._is_input(name))])
-            for name in names:
-                self._ledger.move_in(name, new / name)
+            self._ledger.move_in({name: new / name for name in names})
 
-    def _knowledge(self, training: Training) -> dict[str, bytes]:
-        """The copy of what the agent starts from, unless the folder has it already."""
-        if not training.knowledge:
-            return {}
-        name = store.knowledge_file(training.method)
-        content = self._copy or training.knowledge.text().encode()
-        is_there = (self._path / name).is_file() and (self._path / name).read_bytes() == content
-        return {} if is_there else {name: content}
+    def _copies_to_write(self) -> dict[str, bytes]:
+        """The knowledge, unless the folder has the very same, which may then be the input."""
+        return {
+            name: content
+            for name, content in self._knowledge.items()
+            if not (file := self._path / name).is_file() or file.read_bytes() != content
+        }
 
     def _check(self, names: Collection[str]) -> None:
         for name in filter(self._is_input, names):
@@ -143,13 +140,13 @@ class TrainingFolder:
         self._ledger.check(names)
 
     def _is_input(self, name: str) -> bool:
-        file = self._path / name
-        return file.exists() and any(path.exists() and file.samefile(path) for path in self._inputs)
+        return any(is_same_file(self._path / name, path) for path in self._inputs)
 
-    def _say_what_is_kept(self, training: Training) -> None:
+    def _say_what_is_kept(self) -> None:
+        episodes = self._training.episodes
         if self._holds_finished:
             _log.warning("%s keeps its earlier, finished training", self._path)
-        elif len(training.curve.scores):
-            _log.warning("Kept %s in %s", counted(training.episodes, "episode"), self._path)
-        if training.episodes and (self._path / CHECKPOINT).exists():
+        elif len(self._training.curve.scores):
+            _log.warning("Kept %s in %s", counted(episodes, "episode"), self._path)
+        if episodes and (self._path / CHECKPOINT).exists():
             _log.warning("The same command goes on from the last checkpoint")

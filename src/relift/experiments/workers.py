@@ -2,12 +2,11 @@
 
 import logging
 import os
-import signal
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Future
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +14,7 @@ from relift.errors import ReliftError
 from relift.experiments.jobs import Job
 from relift.experiments.progress import log_to_stderr
 from relift.experiments.records import Files
+from relift.signals import deaf_to_the_terminal
 
 CONNECT_SECONDS = 10
 CLUSTER_ROOM = 2000
@@ -45,12 +45,12 @@ def processes(count: int) -> Iterator[Workers]:
     from joblib.externals.loky import ProcessPoolExecutor
 
     level = logging.getLogger("relift").getEffectiveLevel()
-    with _deaf_to_the_terminal():  # This starts a process that tracks the pool's locks.
+    with deaf_to_the_terminal():  # This starts a process that tracks the pool's locks.
         pool = ProcessPoolExecutor(
             count, initializer=_start_worker, initargs=(os.getpid(), level), env=_ONE_THREAD
         )
     try:
-        with _deaf_to_the_terminal():
+        with deaf_to_the_terminal():
             pool.submit(int)  # The first job starts the processes.
         yield Workers(pool.submit, count)
     except BrokenExecutor:
@@ -81,16 +81,6 @@ def cluster(address: str, modules: Iterable[Path]) -> Iterator[Workers]:
             raise ReliftError(f"one job killed every worker that tried it. {RESUME}") from None
         except CancelledError:
             raise ReliftError(f"lost the scheduler at {address}. {RESUME}") from None
-
-
-@contextmanager
-def _deaf_to_the_terminal() -> Iterator[None]:
-    """Processes inherit this, so Ctrl-C and a hangup leave it to their parent to stop them."""
-    with ExitStack() as restore:
-        if threading.current_thread() is threading.main_thread():
-            for number in (n for n in signal.Signals if n.name in ("SIGINT", "SIGHUP")):
-                restore.callback(signal.signal, number, signal.signal(number, signal.SIG_IGN))
-        yield
 
 
 def _start_worker(parent: int, log_level: int) -> None:

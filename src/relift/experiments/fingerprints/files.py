@@ -1,7 +1,7 @@
 """The files behind a user's task: its modules, what they import, and the data that they read.
 
 Imports are found in the source, so one inside a function counts before it has run. Data files are
-found by an audit hook, which sees what is opened once this module has been imported.
+found by watching what the user's code opens.
 """
 
 import ast
@@ -10,14 +10,12 @@ import os
 import re
 import sys
 import sysconfig
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from functools import lru_cache
+from contextlib import contextmanager, suppress
+from functools import cache, lru_cache
 from importlib.util import find_spec, source_from_cache
 from pathlib import Path
 from traceback import walk_stack
-from types import CodeType
 from typing import Any
 
 from relift.errors import ReliftError
@@ -27,15 +25,16 @@ from relift.logic.reader import read_clauses
 MAX_BYTES = 64 * 2**20
 """A larger file is known by its size and by this much of its start."""
 
-_RELIFT = f"{Path(__file__).parents[1]}{os.sep}"
-_CALLERS = (_RELIFT, "<frozen importlib")
+_RELIFT = f"{Path(__file__).parents[2]}{os.sep}"
 _STANDARD_LIBRARY = f"{sysconfig.get_path('stdlib')}{os.sep}"
 _SYSTEM = re.compile(r"^<|^/(proc|sys|etc)/|(site|dist)-packages|__pycache__")
 _ENTRY_POINT = re.compile(r"([\w.]+):[\w.-]+")
-_DRIVER = re.compile(r"^if __name__ == '__main__'|\brelift\.(run|train)\(")
+_DRIVER = re.compile(r"\brelift\.(run|train)\(")
 
-_opened: dict[tuple[str, str], set[tuple[str, bool]]] = defaultdict(set)
-"""For a user's source file and a function in it: each file that it opened, and whether to write."""
+_read: list[set[Path]] = []
+"""For each `files_read` under way, the files so far."""
+_written: set[Path] = set()
+"""What tasks have written in this process. A log or a cache is no part of a task."""
 
 
 def digest(content: str | bytes) -> str:
@@ -71,24 +70,12 @@ def module_files(name: str) -> list[Path]:
     ]
 
 
-def file_digests(files: Iterable[Path], functions: Iterable[CodeType]) -> dict[str, str]:
-    """Digests of some files, of all that they import, and of what they and `functions` read."""
-
-    def read_by(readers: Iterable[tuple[str, str]]) -> list[Path]:
-        """A file that is also written, such as a log or a cache, is no input."""
-        opened = {entry for reader in readers for entry in _opened.get(reader, ())}
-        return [Path(file) for file, _ in opened if (file, True) not in opened]
-
-    def used_by(file: Path) -> list[Path]:
-        own = [reader for reader in list(_opened) if reader[0] == str(file)]
-        return [*_imports(file), *read_by(own)] if file.suffix == ".py" else []
-
-    data = read_by((code.co_filename, code.co_qualname) for code in functions)
-    found = reachable([file.absolute() for file in (*files, *data)], used_by)
-    return {portable_name(file): _file_digest(file) for file in sorted(found) if file.is_file()}
+def with_imports(files: Iterable[Path]) -> list[Path]:
+    """Those of some files that exist, and every module of the user's that they lead to."""
+    return sorted(filter(os.path.isfile, reachable([file.absolute() for file in files], _imports)))
 
 
-def _file_digest(file: Path) -> str:
+def file_digest(file: Path) -> str:
     """Comments, layout and line ends do not count."""
     with file.open("rb") as opened:
         content = opened.read(MAX_BYTES)
@@ -102,21 +89,32 @@ def _file_digest(file: Path) -> str:
     return digest(content.replace(b"\r\n", b"\n") + b"%d" % max(file.stat().st_size, MAX_BYTES))
 
 
+def edited(digests: dict[Path, str]) -> list[str]:
+    """The names of the files that now have other digests. Another machine may lack them all."""
+    present = (file for file in digests if file not in _written and file.is_file())
+    return [portable_name(file) for file in present if file_digest(file) != digests[file]]
+
+
 @lru_cache(1024)
 def _syntax_tree(source: bytes) -> ast.Module:
-    """A module without docstrings, code that starts experiments, or variables only that uses."""
+    """A module without its docstrings, its `__main__` block, or the code that starts experiments.
+
+    That code is whatever calls `relift.run` or `relift.train`, and the variables that only it uses.
+    A user who raises `RUNS = 3` there has not changed the task.
+    """
     tree = ast.parse(source)
     for node in ast.walk(tree):
         if isinstance(body := getattr(node, "body", None), list):
-            body[:] = [s for s in body if not isinstance(s, ast.Expr) or not _is_text(s.value)]
-    driver = [statement for statement in tree.body if _DRIVER.search(ast.unparse(statement))]
-    for statement in reversed(tree.body):
+            body[:] = [statement for statement in body if not _is_docstring(statement)]
+    texts = {statement: ast.unparse(statement) for statement in tree.body}
+    driver = [statement for statement in texts if _DRIVER.search(texts[statement])]
+    kept = [s for s in texts if s not in driver and not texts[s].startswith("if __name__ == ")]
+    for statement in kept[::-1]:
         assigned = _names([statement], ast.Store) if isinstance(statement, ast.Assign) else set()
-        if assigned & _names(driver, ast.Load):
-            others = [other for other in tree.body if other not in driver]
-            driver += [] if assigned & _names(others, ast.Load) else [statement]
-    tree.body = [statement for statement in tree.body if statement not in driver]
-    return tree
+        if assigned & _names(driver, ast.Load) and not assigned & _names(kept, ast.Load):
+            driver.append(statement)
+            kept.remove(statement)
+    return ast.Module(kept, [])
 
 
 def _names(statements: list[ast.stmt], use: type[ast.expr_context]) -> set[str]:
@@ -124,13 +122,14 @@ def _names(statements: list[ast.stmt], use: type[ast.expr_context]) -> set[str]:
     return {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, use)}
 
 
-def _is_text(node: ast.AST) -> bool:
-    return isinstance(node, ast.Constant) and isinstance(node.value, str)
+def _is_docstring(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
 
 
 def _imports(file: Path) -> Iterator[Path]:
+    """The user's modules that a file imports, or names in an entry point such as `"mine:Env"`."""
     with suppress(OSError, SyntaxError, ValueError, RecursionError, IndexError):
-        for node in ast.walk(_syntax_tree(file.read_bytes())):
+        for node in ast.walk(_syntax_tree(file.read_bytes())) if file.suffix == ".py" else ():
             match node:
                 case ast.Import(names):
                     yield from (found for alias in names for found in module_files(alias.name))
@@ -151,27 +150,35 @@ def _along(start: Path, names: list[str]) -> list[Path]:
     return [file for file in (start, *files) if file.is_file()]
 
 
-def _note_opened_file(event: str, arguments: tuple[Any, ...]) -> None:
-    """A file belongs to the user's function that opens it, itself or through a library.
+@contextmanager
+def files_read() -> Iterator[set[Path]]:
+    """The files that the user's code reads in the block, and does not write. See `watch_files`."""
+    _read.append(files := set[Path]())
+    try:
+        yield files
+    finally:
+        _read.pop()
+        files -= _written
 
-    That function must be running for Relift or for an import, and not, say, to plot results.
-    """
-    if event != "open" or isinstance(arguments[0], int):
+
+@cache
+def watch_files() -> None:
+    """Begin to see what is opened. It cannot be undone, and slows the whole process a little."""
+    sys.addaudithook(_note_opened_file)
+
+
+def _note_opened_file(event: str, arguments: tuple[Any, ...]) -> None:
+    """A file counts if Relift called the user's code, which opened it itself or by a library."""
+    if event != "open":
         return
     with suppress(OSError, ValueError, TypeError):
-        file = os.path.abspath(os.fsdecode(arguments[0]))  # noqa: PTH100
-        file = source_from_cache(file) if file.endswith(".pyc") else file
-        if not is_users(file):
+        name = os.path.abspath(os.fsdecode(arguments[0]))  # noqa: PTH100
+        name = source_from_cache(name) if name.endswith(".pyc") else name
+        if not is_users(name):
             return
-        stack = [frame.f_code for frame, _ in walk_stack(sys._getframe(1))]
-        callers = (n for n, code in enumerate(stack) if code.co_filename.startswith(_CALLERS))
-        outermost = max(callers, default=0)
-        for code in stack[:outermost]:
-            if is_users(code.co_filename):
-                writes = bool(arguments[2] & (os.O_WRONLY | os.O_RDWR))
-                _opened[code.co_filename, code.co_qualname].add((file, writes))
-            if is_users(code.co_filename) or code.co_filename.startswith(_RELIFT):
-                return
-
-
-sys.addaudithook(_note_opened_file)
+        stack = (frame.f_code.co_filename for frame, _ in walk_stack(sys._getframe(1)))
+        callers = [file for file in stack if is_users(file) or file.startswith(_RELIFT)]
+        if not all(map(is_users, callers)) and is_users(callers[0]):
+            writes = arguments[2] & (os.O_WRONLY | os.O_RDWR) and not name.endswith(".py")
+            for files in [_written] if writes else _read:
+                files.add(Path(name))
