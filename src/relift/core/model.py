@@ -60,7 +60,7 @@ class ModelGames(Games):
         """Games and their states. A game's state is in the last batch that has it."""
 
     def states(self, games: Ints) -> States:
-        """Games that step together share a batch, and with it the indexes that queries built."""
+        """The games of the last step get the very same batch, so its query indexes are reused."""
         owners, batch = self._batches[-1]
         if _same(games, owners):
             return batch

@@ -111,11 +111,7 @@ def greedy_scores(task: Task, policy: Policy, episodes: int, rng: np.random.Gene
 
 
 def turns(
-    games: Games,
-    count: int,
-    policy: Policy,
-    rng: np.random.Generator,
-    stopped: Bools | None = None,
+    games: Games, count: int, policy: Policy, rng: np.random.Generator, stopped: Bools | None = None
 ) -> Iterator[Turn]:
     """Play `count` games to their ends, one step at a time.
 

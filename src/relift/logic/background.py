@@ -179,14 +179,8 @@ class Background:
         needs = tuple(index for index in compiler.needs if index.relation not in own.values())
         indexes = [index for index in compiler.needs if index not in needs]
         indexes += [Index(own[k], (1 << k[1] - (k in self.keep)) - 1) for k in group]
-        stratum = Stratum(
-            list(own.values()),
-            compiler.program(),
-            np.array(table, np.int64),
-            needs,
-            tuple(dict.fromkeys(indexes)),
-            wheres,
-        )
+        kept, program = tuple(dict.fromkeys(indexes)), compiler.program()
+        stratum = Stratum([*own.values()], program, np.array(table, np.int64), needs, kept, wheres)
         for relation in own.values():
             relation.stratum = stratum
         return own

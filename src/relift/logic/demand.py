@@ -12,7 +12,7 @@ import numpy as np
 from relift.arrays import Floats, Ints
 from relift.logic.background import Background
 from relift.logic.compiler import Unbound
-from relift.logic.goals import AGGREGATE, BUILT_IN, CONTROL, called
+from relift.logic.goals import BUILT_IN, called, with_leaves
 from relift.logic.relations import Relation
 from relift.logic.states import States
 from relift.logic.symbols import encode
@@ -50,7 +50,7 @@ class Demand:
     def _rewritten(self, body: Sequence[Term]) -> Iterator[Term]:
         known: dict[Term, Term] = {term: term for term in self._inputs}
         for goal in body:
-            yield self._narrowed(goal, known)
+            yield with_leaves(goal, lambda leaf: self._narrowed(leaf, known))
             for part in arguments(goal) if key_of(goal) == (",", 2) else [goal]:
                 match part:
                     case Struct("=", (Var() as alias, other)) if other in known:
@@ -58,10 +58,6 @@ class Demand:
 
     def _narrowed(self, goal: Term, known: dict[Term, Term]) -> Term:
         key, args = key_of(goal), arguments(goal)
-        if key in CONTROL:
-            return make(key[0], *(self._narrowed(arg, known) for arg in args))
-        if key == AGGREGATE:
-            return make(key[0], args[0], self._narrowed(args[1], known), args[2])
         places = [i for i, arg in enumerate(args) if arg in known or not isinstance(arg, Var)]
         if key in BUILT_IN or not places or not self._add_copy(key, places):
             return goal

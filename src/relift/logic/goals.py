@@ -1,6 +1,6 @@
 """The shapes of goal that the engine knows, and what each one refers to."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from relift.logic import machine as m
 from relift.logic.terms import Key, Struct, Term, Var, arguments, key_of, make, variables
@@ -71,6 +71,14 @@ def _applied(expressions: tuple[Term, ...]) -> Iterator[Term]:
                 yield from _applied(arguments(expression))
             else:
                 yield as_relation(expression, Var("_"))
+
+
+def with_leaves(goal: Term, change: Callable[[Term], Term]) -> Term:
+    """A goal with a change made to each plain goal inside its connectives and aggregates."""
+    key, args = key_of(goal), arguments(goal)
+    if key == AGGREGATE:
+        return make(key[0], args[0], with_leaves(args[1], change), args[2])
+    return make(key[0], *(with_leaves(a, change) for a in args)) if key in CONTROL else change(goal)
 
 
 def exported(goal: Term) -> tuple[Var, ...]:

@@ -96,7 +96,7 @@ def best_order(
 
 
 class _Lookahead:
-    """Dynamic programming over the sets of free variables that hang together, held as bit masks."""
+    """Dynamic programming over parts: sets of free variables that goals link, as bit masks."""
 
     def __init__(
         self, goals: list[Term], free: list[Var], outputs: Collection[Var], cost: Cost
@@ -132,13 +132,12 @@ class _Lookahead:
         widest = max(starts.items(), key=lambda start: self._cut(start[0], part))
         for mask, goal in dict([*list(starts.items())[:BREADTH], widest]).items():
             below = sum(self._best(smaller)[0] for smaller in self._parts(part & ~mask))
-            costs.append(
-                (sizes[goal] * (1 + PASSING ** len(self._tests(goal, part)) * below), goal)
-            )
+            passing = PASSING ** len(self._tests(goal, part))
+            costs.append((sizes[goal] * (1 + passing * below), goal))
         return min(costs, key=lambda cost: cost[0])
 
     def _cut(self, mask: int, part: int) -> int:
-        """How many goals of a part get a value from some variables."""
+        """How many goals of a part use one of the variables in `mask`."""
         return sum(bool(own & mask & part) for own in self._masks.values())
 
     def _tests(self, first: Term, part: int) -> list[Term]:

@@ -163,10 +163,8 @@ class Query(Pack):
             origins, values = np.empty(room, np.int64), np.empty((room, self._outputs))
             found = self.run(collect, scene, given.states, given.values, limit, origins, values)
             if found >= 0:
-                rows = origins[:found]
-                return Bindings(
-                    given.examples[rows], given.states[rows], values[:found], given.size
-                )
+                rows, values = origins[:found], values[:found]
+                return Bindings(given.examples[rows], given.states[rows], values, given.size)
             if room >= most:
                 raise ReliftError(f"a rule has more than the limit of {most:,} solutions")
             room = min(room * max(3, 2 * len(given.states) // -found), most)

@@ -77,10 +77,8 @@ class Tables:
         self.index(Index(steps, (1 << steps.key[1]) - 1), scene)
         start, stop, width = self._extents[steps]
         table = self.store.cells[start:stop].reshape(-1, width)
-        rows = distance_rows(
-            table[table[:, 0] == steps.tag, 1 : HEADER + steps.key[1]], MAX_DERIVED
-        )
-        if rows is None:
+        links = table[table[:, 0] == steps.tag, 1 : HEADER + steps.key[1]]
+        if (rows := distance_rows(links, MAX_DERIVED)) is None:
             raise ReliftError(f"{key_text(steps.key)} links over {MAX_DERIVED:,} pairs of places")
         return rows
 
@@ -116,10 +114,8 @@ class Tables:
         self.indexed.update(stratum.indexes)
 
     def _advance(self, stratum: Stratum, view: Scene, progress: Ints) -> bool:
-        program, indexes = stratum.program, stratum.tags_and_masks
+        program, indexes, width = stratum.program, stratum.tags_and_masks, stratum.width
         try:
-            return derive(
-                program, view, self.store, stratum.rules, indexes, stratum.width, progress
-            )
+            return derive(program, view, self.store, stratum.rules, indexes, width, progress)
         except Overlong as error:
             raise locate(error, program, stratum.wheres) from None

@@ -48,10 +48,8 @@ def key_of(goal: Term) -> Key:
         return goal.name, len(goal.args)
     if isinstance(goal, str):
         return goal, 0
-    found = (
-        f"the variable {goal.name.split('#')[0]}" if isinstance(goal, Var) else f"the number {goal}"
-    )
-    raise ReliftError(f"expected a predicate, but found {found}")
+    found = f"variable {goal.name.split('#')[0]}" if isinstance(goal, Var) else f"number {goal}"
+    raise ReliftError(f"expected a predicate, but found the {found}")
 
 
 def key_text(key: Key) -> str:

@@ -147,6 +147,5 @@ class _Declarations:
                 self.schemas.append((parse_mode(mode), clause))
             case other:
                 known = "dynamic, static, table, distances, subtype, mode, function and action"
-                raise ReliftError(
-                    f"cannot read :- {term_text(other)}; the declarations are {known}"
-                )
+                cause = f"cannot read :- {term_text(other)}"
+                raise ReliftError(f"{cause}; the declarations are {known}")

@@ -13,6 +13,7 @@ from collections.abc import Iterator, Sequence
 from relift.core.options.model import OptionSet
 from relift.graphs import reachable
 from relift.logic.goals import called
+from relift.logic.modes import parse_key
 from relift.logic.terms import (
     Clause,
     Key,
@@ -50,17 +51,13 @@ def derived_predicates(
             clauses.append(_declare(chain, domain.predicates[name]))
     for goal in goals:
         if goal.positive and can_chain(domain, goal.predicate):
-            clauses += [
-                *_out_of_place(domain, goal, goals, 0),
-                *_out_of_place(domain, goal, goals, 1),
-            ]
+            clauses += [c for side in (0, 1) for c in _out_of_place(domain, goal, goals, side)]
     return tuple(clauses)
 
 
 def still_open(goal: Literal) -> Term:
-    return make(
-        f"stillOpen{'' if goal.positive else 'Not'}_{goal.predicate}", *arguments(goal.atom)
-    )
+    prefix = "stillOpen_" if goal.positive else "stillOpenNot_"
+    return make(prefix + goal.predicate, *arguments(goal.atom))
 
 
 def without_unused(option_set: OptionSet) -> OptionSet:
@@ -77,10 +74,8 @@ def without_unused(option_set: OptionSet) -> OptionSet:
 def definition(clause: Clause) -> tuple[Key, list[Key]]:
     """The predicate that a background clause defines, and those that it uses."""
     match directive(clause):
-        case Struct(
-            "distances", (Struct("/", (str(own), int(arity))), Struct("/", (str(steps), _)))
-        ):
-            return (own, arity), [(steps, arity - 1)]
+        case Struct("distances", (own, steps)):
+            return parse_key(own), [parse_key(steps)]
         case Struct("table", (head,)):
             return key_of(head), []
     return key_of(clause.head), [key for goal in clause.body for key in called(goal)]

@@ -76,13 +76,8 @@ class ConditionLearner:
 
     def initiations(self, states: States) -> dict[Literal, tuple[Condition, ...]]:
         """Where each skill may start: anywhere but in the leaves where it has never succeeded."""
-        library = self._library
-        return {
-            skill: self._initiation(
-                library.aims(skill, states), library.aims(skill, library.walked)
-            )
-            for skill in library.skills
-        }
+        aims, walked = self._library.aims, self._library.walked
+        return {s: self._initiation(aims(s, states), aims(s, walked)) for s in self._library.skills}
 
     def _initiation(self, aims: GoalExamples, held_out: GoalExamples) -> tuple[Condition, ...]:
         succeeded = self.attempt(aims).succeeded
@@ -123,9 +118,8 @@ class ConditionLearner:
         aims, ends, succeeded = attempts
         harm = np.where(succeeded, 0, np.inf)
         for pattern in self._goals:
-            followers = open_goals(pattern, ends, self._background).sample(
-                MAX_LATER_GOALS, self._rng
-            )
+            followers = open_goals(pattern, ends, self._background)
+            followers = followers.sample(MAX_LATER_GOALS, self._rng)
             later, first = self.attempt(followers), followers.given.states
             kept = aims.take(first).met_in(later.ends, self._background)
             np.add.at(harm, first, ~(later.succeeded & kept))
@@ -146,17 +140,15 @@ class ConditionLearner:
     def _tree(self, aims: GoalExamples, labels: Bools, depth: int, balanced: bool = False) -> Tree:
         shares = np.where(labels, labels.mean(), 1 - labels.mean())
         settings = TildeSettings(min_leaf=MIN_LEAF, max_depth=depth)
-        return learn_classifier(
-            self._examples(aims), labels, settings, 0.5 / shares if balanced else None
-        )
+        weights = 0.5 / shares if balanced else None
+        return learn_classifier(self._examples(aims), labels, settings, weights)
 
     def _examples(self, aims: GoalExamples) -> TreeExamples:
         types: Sequence[str] = self._library.task.domain.predicates[aims.pattern.predicate]
         head = dict(zip(variables(aims.pattern.atom), types, strict=True))
         used, places = np.unique(aims.given.states, return_inverse=True)
-        return TreeExamples(
-            self._language, head, aims.states.take(used), aims.given._replace(states=places)
-        )
+        given = aims.given._replace(states=places)
+        return TreeExamples(self._language, head, aims.states.take(used), given)
 
 
 def precedences(domain: Domain, goal: Literal) -> list[Guard]:
@@ -173,9 +165,7 @@ def precedences(domain: Domain, goal: Literal) -> list[Guard]:
                 if domain.may_be_both(type_name, places[0]):
                     waiting = substitute(still_open(goal), blanks | {variable: other})
                     links = make(name, variable, other), make(name, other, variable)
-                    guards += [
-                        (TreeRule((negation([link, waiting]),), 1.0, 0.0),) for link in links
-                    ]
+                    guards += [(TreeRule((negation([g, waiting]),), 1.0, 0.0),) for g in links]
     return guards
 
 

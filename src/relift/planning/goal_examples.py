@@ -1,6 +1,6 @@
 """Training examples for skills: states of the training problems, each with a goal to reach."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -50,12 +50,8 @@ def random_walks(task: PddlTask, problems: Ints, steps: int, rng: np.random.Gene
         choices = task.legal(states)
         if not len(choices.states):
             break
-        _, kind, sizes = np.unique(
-            np.column_stack([choices.states, choices.actions[:, 0]]),
-            axis=0,
-            return_inverse=True,
-            return_counts=True,
-        )
+        schemas = np.column_stack([choices.states, choices.actions[:, 0]])
+        _, kind, sizes = np.unique(schemas, axis=0, return_inverse=True, return_counts=True)
         chosen = choices.rows(choices.best(rng.random(len(kind)) ** sizes[kind], rng))
         states = task.open_ended.step(states.take(chosen.states), chosen.actions, rng).states
         visited.append(states)
@@ -80,14 +76,11 @@ def mixed_goals(
     """Up to `size` unmet goals, and as many artificial ones: literals that some step achieves."""
     atoms = {number: problem.made(pattern) for number, problem in problems.items()}
     owners = [s for s in rng.integers(len(states), size=size) if atoms.get(states.problems[s])]
-    rows = [encode_all(arguments(_pick(atoms[states.problems[s]], rng).atom)) for s in owners]
+    menus = [atoms[states.problems[owner]] for owner in owners]
+    rows = [encode_all(arguments(menu[rng.integers(len(menu))].atom)) for menu in menus]
     values = np.reshape(rows, (len(rows), len(arguments(pattern.atom))))
     made_up = GoalExamples(pattern, states, Bindings.of(np.array(owners, np.int64), values))
     made_up = made_up.take(~made_up.met_in(states.take(owners), background))
     parts = open_goals(pattern, states, background).sample(size, rng).given, made_up.given
     owners_and_values = (np.concatenate([part[n] for part in parts]) for n in (1, 2))
     return GoalExamples(pattern, states, Bindings.of(*owners_and_values))
-
-
-def _pick(literals: Sequence[Literal], rng: np.random.Generator) -> Literal:
-    return literals[int(rng.integers(len(literals)))]

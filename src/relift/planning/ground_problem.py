@@ -120,9 +120,7 @@ class GroundProblem:
         while known < (known := int(wanted.sum())):
             helps = wanted[arrays.effects] & allowed[makers]
             usable[makers[helps]] = True
-            matters = np.repeat(
-                helps | wanted[arrays.effects ^ 1], np.diff(arrays.condition_starts)
-            )
+            matters = (helps | wanted[arrays.effects ^ 1]).repeat(np.diff(arrays.condition_starts))
             wanted[arrays.needs[np.repeat(usable, self._sizes)]] = True
             wanted[arrays.conditions[matters]] = wanted[arrays.conditions[matters] ^ 1] = True
         return np.flatnonzero(usable), self._bits(np.flatnonzero(wanted) // 2)
@@ -175,9 +173,8 @@ def _schemas(operators: Sequence[Operator]) -> Iterator[Schema]:
     def schema(name: str, cases: list[Disjunct], results: Iterable[LiftedEffect]) -> Schema:
         goals = [goal for c in cases for goal in (*(need.goal for need in c.needs), *c.statics)]
         parameters = tuple(variable for case in cases for variable in case.variables)
-        return Schema(
-            name, parameters, (), tuple(goals), tuple(Effect(r.literal) for r in results), ()
-        )
+        effects = tuple(Effect(result.literal) for result in results)
+        return Schema(name, parameters, (), tuple(goals), effects, ())
 
     for number, operator in enumerate(operators):
         certain = [result for result in operator.results if result.is_certain]

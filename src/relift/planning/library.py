@@ -84,9 +84,8 @@ class Library:
             self._examples[pattern].append(aims)
         self.stages = {pattern: self._stages(pattern) for pattern in self.patterns}
         while missing := self._calls_of_no_skill():
-            self.stages = {
-                p: [s for s in own if s not in missing] for p, own in self.stages.items()
-            }
+            for pattern, stages in self.stages.items():
+                self.stages[pattern] = [stage for stage in stages if stage not in missing]
 
     @property
     def skills(self) -> list[Literal]:
@@ -154,15 +153,13 @@ class Library:
     def _search(self, aims: GoalExamples) -> None:
         """Search for plans for examples that no recipe covers, small problems first."""
         problems = aims.states.problems[aims.given.states]
-        sizes = np.array(
-            [len(self.problems[n].steps) if n in self.problems else 0 for n in problems]
-        )
+        steps = {number: len(problem.steps) for number, problem in self.problems.items()}
+        sizes = np.array([steps.get(number, 0) for number in problems])
         order = np.argsort(sizes * self._rng.random(len(aims)) ** 0.5)
         known = self._recipes[aims.pattern]
         covered = self._covered(_without_spares(known), aims) | (sizes == 0)
-        first = (
-            [] if known else [row for row in order[:: len(order) // FIRST_PLANS + 1] if sizes[row]]
-        )
+        spread = order[:: len(order) // FIRST_PLANS + 1]
+        first = [] if known else [row for row in spread if sizes[row]]
         room, plans = FULL_SEARCHES * self._settings.search_states, 0
         for place, row in enumerate([*first, *order]):
             if covered[row] and place >= len(first):
@@ -179,7 +176,7 @@ class Library:
                 covered |= self._covered(_without_spares(self._add(trace)), aims)
 
     def _add(self, trace: Trace) -> list[Recipe]:
-        """Keep a trace, and give its recipes. A newly repeated schema has all regressed again."""
+        """Keep a trace, and give its recipes. If it shows that a schema repeats, redo them all."""
         self._traces.append(trace)
         uses = Counter(key_of(move.action)[0] for move in trace.moves if not move.mover)
         repeated = {name for name, count in uses.items() if count >= MIN_REPEATS}
@@ -194,9 +191,8 @@ class Library:
     def _regress(self, trace: Trace) -> list[Recipe]:
         problem = self.task.problems[trace.problem]
         known = self._recipes[skill_pattern(trace.goal)]
-        found = [
-            r for r in recipes(trace, self._repeated, self.task.domain, problem) if r not in known
-        ]
+        regressed = recipes(trace, self._repeated, self.task.domain, problem)
+        found = [recipe for recipe in regressed if recipe not in known]
         known.update(dict.fromkeys(found))
         return found
 

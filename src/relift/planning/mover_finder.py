@@ -43,9 +43,8 @@ def find_movers(
             mover.ways |= new.ways
             mover.is_easy &= new.is_easy
     for mover in found.values():
-        mover.is_multi_step = mover.has_map and not (
-            mover.is_easy and _is_always_direct(mover, problems)
-        )
+        is_direct = mover.has_map and mover.is_easy and _is_always_direct(mover, problems)
+        mover.is_multi_step = mover.has_map and not is_direct
     return list(found.values())
 
 

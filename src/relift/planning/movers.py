@@ -63,9 +63,8 @@ class Mover:
 
     @property
     def call(self) -> Term:
-        return make(
-            f"{'goTo' if self.is_multi_step else 'stepTo'}_{self.name}", *arguments(self.target)
-        )
+        verb = "goTo" if self.is_multi_step else "stepTo"
+        return make(f"{verb}_{self.name}", *arguments(self.target))
 
     @property
     def reach(self) -> tuple[Term, ...]:

@@ -13,14 +13,7 @@ from relift.logic.terms import Term, arguments, disjunction, key_of, make, subst
 from relift.planning.movers import FROM, TO
 from relift.planning.operators import Operator, violations
 from relift.planning.rule_draft import RuleDraft
-from relift.planning.stages import (
-    LAST_RESORT,
-    UNBOUNDED,
-    Recipe,
-    Stage,
-    skill_call,
-    skill_pattern,
-)
+from relift.planning.stages import LAST_RESORT, UNBOUNDED, Recipe, Stage, skill_call, skill_pattern
 from relift.planning.traces import LiftedStep, Trace
 from relift.tasks.pddl.model import Domain, Literal, Problem, is_a
 
@@ -137,9 +130,8 @@ class _Regression:
             for breach, literal in violations(case, self._domain)
         ]
         stage = self._step(move, [])
-        if not (
-            entry_tests := [goal for later in self._undone for goal in _entry_tests(later, move)]
-        ):
+        entry_tests = [goal for later in self._undone for goal in _entry_tests(later, move)]
+        if not entry_tests:
             return [*mending, stage]
         blocked = stage._replace(actions_left=stage.actions_left + 1)
         return [*mending, self._step(move, entry_tests), blocked]
@@ -188,12 +180,10 @@ class _Regression:
         conditions = tuple(goal for goal in conditions if goal not in map(named, implied))
         schemas = [key_of(move.action)[0] for move in self._undone if not move.mover]
         trips = next((n for n, move in enumerate(self._undone[::-1]) if not move.mover), 1)
-        long_trips = sum(
-            bool(m.mover and m.mover.is_multi_step) for m in self._undone[::-1][:trips]
-        )
+        movers = [move.mover for move in self._undone[::-1][:trips] if move.mover]
         purposes = *schemas[-1:], *schemas[:1]
         stage = Stage(self._goal, conditions, named(action), len(schemas), trips, purposes)
-        return stage._replace(long_trips=long_trips)
+        return stage._replace(long_trips=sum(mover.is_multi_step for mover in movers))
 
     def _nonempty_trips(self, move: LiftedStep) -> Iterator[Term]:
         """`From \\== To` for each trip without which a later action would only undo this one.

@@ -86,9 +86,7 @@ class RuleDraft:
                 if name == IS_A:
                     items.intersection_update(self._problem.objects[str(arguments(goal)[1])])
                 elif name in self._domain.predicates:
-                    items = {
-                        item for item in items if substitute(goal, {term: item}) in self._facts
-                    }
+                    items = {x for x in items if substitute(goal, {term: x}) in self._facts}
         return items
 
     def _implied_types(self, goals: Sequence[Term]) -> set[Term]:

@@ -209,6 +209,5 @@ class TopLevel:
             if is_used or skill_call(stage.goal) in self._restricted:
                 farthest[stage.goal] = max(farthest[stage.goal], stage.actions_left)
         stages = ((place, self._stages[place]) for place in design.order)
-        return design._replace(
-            order=tuple(p for p, s in stages if s.actions_left <= farthest[s.goal])
-        )
+        near = tuple(place for place, s in stages if s.actions_left <= farthest[s.goal])
+        return design._replace(order=near)

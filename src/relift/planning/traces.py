@@ -122,9 +122,8 @@ class Tracer:
         waiting: list[_Trip] = []
         for part in parts:
             if isinstance(part, _Trip):
-                for earlier in [
-                    w for w in waiting if (w.mover, w.thing) == (part.mover, part.thing)
-                ]:
+                traveller = part.mover, part.thing
+                for earlier in [w for w in waiting if (w.mover, w.thing) == traveller]:
                     waiting.remove(earlier)
                     part.values[FROM] = earlier.values[FROM]
                 waiting.append(part)
@@ -164,9 +163,8 @@ class _Lifter:
         own = variables(mover.target, *case.statics, *(need.atom for need in needs))
         names = self._fresh(own, trip.values)
         result = LiftedEffect(renamed(Literal(mover.target), names))
-        return LiftedStep(
-            substitute(mover.call, names), case.renamed(names), (result,), mover, names
-        )
+        call = substitute(mover.call, names)
+        return LiftedStep(call, case.renamed(names), (result,), mover, names)
 
     def act(self, step: GroundStep) -> LiftedStep:
         case, results = step.operator.precondition, []
@@ -176,9 +174,8 @@ class _Lifter:
             own = [v for v in variables(*condition.statics, *condition.tests) if v not in names]
             inner = names | self._fresh(own, change.values)
             results.append(LiftedEffect(renamed(literal, inner), condition.renamed(inner)))
-        return LiftedStep(
-            substitute(step.operator.action, names), case.renamed(names), tuple(results)
-        )
+        action = substitute(step.operator.action, names)
+        return LiftedStep(action, case.renamed(names), tuple(results))
 
     def _fresh(self, own: Sequence[Var], given: Mapping[Var, Term]) -> dict[Var, Var]:
         names = {variable: Var(f"{variable.name} {next(self._serials)}") for variable in own}

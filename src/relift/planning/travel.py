@@ -38,9 +38,8 @@ class Travel:
 
     def __init__(self, mover: Mover, skills: Mapping[Literal, tuple[Condition, ...]]) -> None:
         self._mover = mover
-        self._is_obstructed = mover.is_multi_step and any(
-            way.passage for way in mover.ways.values()
-        )
+        can_be_blocked = any(way.passage for way in mover.ways.values())
+        self._is_obstructed = mover.is_multi_step and can_be_blocked
         self._has_skill = not mover.is_easy and skill_pattern(Literal(mover.origin)) in skills
         self._may_enter = tuple(_achievable(mover.entry, skills))
         self._left = make(f"stepsLeft_{mover.name}", FROM, STEPS)
@@ -108,9 +107,8 @@ def _achievable(
         names = dict(zip(variables(pattern.atom), arguments(need.atom), strict=True))
         starts = []
         for start in skills.get(pattern, ()):
-            own = {
-                v: Var(f"Other_{next(serials)}") for v in variables(*start.body) if v not in names
-            }
+            local = [variable for variable in variables(*start.body) if variable not in names]
+            own = {variable: Var(f"Other_{next(serials)}") for variable in local}
             starts.append(substitute(conjunction(start.body), own | names))
         if starts or pattern not in skills:
             yield disjunction([need.goal, *starts])

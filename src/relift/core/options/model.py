@@ -8,16 +8,7 @@ from relift.core.options.comments import HEADING, Comments
 from relift.errors import Location, ReliftError, located
 from relift.logic.goals import called
 from relift.logic.operators import INFIX
-from relift.logic.terms import (
-    Clause,
-    Struct,
-    Term,
-    Var,
-    arguments,
-    conjuncts,
-    key_of,
-    variables,
-)
+from relift.logic.terms import Clause, Struct, Term, Var, arguments, conjuncts, key_of, variables
 from relift.logic.writer import LINE_WIDTH, clause_text, comment, goals_text, term_text, with_blanks
 
 RANDOM_ACTION = "random_action"
@@ -149,9 +140,8 @@ def _new_option(head: Term, earlier: list[Option], where: Location | None) -> Op
 def _with_part(option: Option, clause: Clause) -> Option:
     match clause:
         case Clause("initiation", body, where):
-            return replace(
-                option, initiations=(*option.initiations, Condition(_goals(body), 1, where))
-            )
+            start = Condition(_goals(body), 1, where)
+            return replace(option, initiations=(*option.initiations, start))
         case Clause(Struct("termination", (chance,)), body, where):
             end = Condition(_goals(body), _probability(chance), where)
             return replace(option, terminations=(*option.terminations, end))

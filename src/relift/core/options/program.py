@@ -12,7 +12,7 @@ from relift.core.options.model import RANDOM_ACTION, Condition, Option, OptionSe
 from relift.errors import ReliftError, did_you_mean, located
 from relift.graphs import reachable
 from relift.logic.compiler import Unbound
-from relift.logic.goals import AGGREGATE, BUILT_IN, CONTROL, exported
+from relift.logic.goals import BUILT_IN, CONTROL, exported, with_leaves
 from relift.logic.modes import FIXED
 from relift.logic.query import Bindings, Query
 from relift.logic.relations import Relation
@@ -51,7 +51,7 @@ class CompiledRule(NamedTuple):
 
 
 class Stretch(NamedTuple):
-    """Rules in a row that are tried in one go. A rule that involves chance is alone in its own."""
+    """Consecutive rules that one kernel call tries. A rule that involves chance stands alone."""
 
     rules: list[CompiledRule]
     decision_list: DecisionList
@@ -78,7 +78,7 @@ class OptionProgram:
         )
 
     def view(self, states: States, given: Bindings) -> tuple[States, Bindings]:
-        """The states as some calls see them. Only background rules need the goal as a fact."""
+        """Each call's state with that call's goal as its only one, if background rules read it."""
         goal = self.option.goal
         if goal is None or not self._derives_from_goals:
             return states, given
@@ -96,7 +96,8 @@ class OptionProgram:
         """For each parameter, the narrowest type that the modes give it where it is used."""
         option, vocabulary = self.option, self._vocabulary
         parts: list[Rule | Condition] = [*option.initiations, *option.terminations, *option.rules]
-        goals = [goal for part in parts for goal in (*part.body, *self._aims())]
+        aims = [] if option.goal is None else [goal_literal(option.goal)]
+        goals = [goal for part in parts for goal in (*part.body, *aims)]
         terms = list(subterms(conjunction([*goals, *(rule.action for rule in option.rules)])))
         found: dict[Term, str] = {}
         for mode in (*vocabulary.modes, *vocabulary.schemas):
@@ -129,28 +130,23 @@ class OptionProgram:
         background = self._vocabulary.extended([*rules, offer]).background
         return Query(background, [offer.head], outputs=option.parameters)
 
-    def _aims(self) -> list[Term]:
-        return [] if self.option.goal is None else [goal_literal(self.option.goal)]
-
     def _sources(self, parameter: Var, type_name: str) -> list[Term]:
         """Goals that bind a parameter to each object of its type that some given fact names."""
         sources: dict[Term, None] = {}
         for mode in self._vocabulary.modes:
             relation = self._vocabulary.background.definition(mode.key)
             if isinstance(relation, Relation) and not relation.stratum:
-                for position, place in enumerate(mode.places):
-                    args = [
-                        Var(f"#{i}") if i != position else parameter for i in range(mode.key[1])
-                    ]
+                blanks = [Var(f"#{position}") for position in range(mode.key[1])]
+                for blank, place in zip(blanks, mode.places, strict=False):
                     if place.role != FIXED and self._vocabulary.is_a(place.type, type_name):
-                        sources[make(mode.name, *args)] = None
+                        sources[substitute(make(mode.name, *blanks), {blank: parameter})] = None
         if not sources:
             cause = f"nothing says which objects {parameter.name} ranges over"
             raise ReliftError(f"{cause}; add an initiation test that binds it", self.option.where)
         return list(sources)
 
     def compile(self, rule: Rule) -> CompiledRule:
-        """A test that cannot bind an action's argument waits until the action's own test has."""
+        """A rule as a query. Tests such as `X \\== Y` move behind the goals that bind X and Y."""
         with located(rule.where):
             callee, required = self._requirements(rule.action)
         free = set(variables(rule.action)).difference(self.option.parameters)
@@ -185,15 +181,14 @@ class OptionProgram:
         return callee, self._entry(self._options[callee], arguments(action))
 
     def _entry(self, callee: Option, args: Sequence[Term]) -> list[Term]:
-        """That a call is in the initiation set, and would not stop at once."""
+        """The goals that hold where a call may start, and would not stop at once."""
 
         serials = count()
 
         def inside(condition: Condition) -> Term:
             goal, serial = self._rebound(conjunction(condition.body), callee), next(serials)
-            own = {
-                v: Var(f"{v.name} of {term_text(callee.head)} {serial}") for v in variables(goal)
-            }
+            suffix = f"of {term_text(callee.head)} {serial}"
+            own = {variable: Var(f"{variable.name} {suffix}") for variable in variables(goal)}
             return substitute(goal, own | dict(zip(callee.parameters, args, strict=True)))
 
         starts = [inside(start) for start in callee.initiations]
@@ -210,17 +205,16 @@ class OptionProgram:
 
     def _rebound(self, goal: Term, option: Option) -> Term:
         """A goal as it reads inside an option, where the option's own goal is the only one."""
-        key, args = key_of(goal), arguments(goal)
-        if option.goal is None:
+        if (own := option.goal) is None:
             return goal
-        if key == key_of(goal_literal(option.goal)):
-            pairs = zip(args, arguments(option.goal), strict=True)
-            return conjunction([Struct("=", pair) for pair in pairs])
-        if key in CONTROL:
-            return make(key[0], *(self._rebound(arg, option) for arg in args))
-        if key == AGGREGATE:
-            return make(key[0], args[0], self._rebound(args[1], option), args[2])
-        return "fail" if key in self._vocabulary.goal_predicates else goal
+
+        def rebound(leaf: Term) -> Term:
+            if key_of(leaf) == key_of(goal_literal(own)):
+                pairs = zip(arguments(leaf), arguments(own), strict=True)
+                return conjunction([Struct("=", pair) for pair in pairs])
+            return "fail" if key_of(leaf) in self._vocabulary.goal_predicates else leaf
+
+        return with_leaves(goal, rebound)
 
 
 def stretches(rules: Sequence[CompiledRule]) -> list[Stretch]:

@@ -22,7 +22,8 @@ OptionCall = tuple[int, Sequence[float]]
 class Rollouts(Policy):
     """Each game lasts until its option stops or is stuck, or the model ends it. Iterating plays.
 
-    A game is given up if it is in a loop, or if its step limit passes with no more goals met.
+    A game is given up if it is in a loop, or if it goes as many steps as its step limit without
+    meeting a further goal.
     """
 
     def __init__(

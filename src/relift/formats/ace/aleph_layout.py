@@ -1,7 +1,7 @@
 """A tree-learning problem from Aleph's files."""
 
 from collections.abc import Mapping
-from itertools import product
+from itertools import permutations
 
 from relift.errors import ReliftError
 from relift.formats.ace.problem import Labelled, TreeProblem
@@ -69,9 +69,7 @@ def _is_ordering(call: Procedure, interpreter: Interpreter) -> bool:
     """Whether a mode such as `gteq(+x, #x)` is `<` or `>`, so that a threshold search serves."""
     if [place.role for place in call.mode.places] != [INPUT, CONSTANT]:
         return False
-    pairs = [
-        pair for pair in product((-1e6, -0.25, 0.5, 7.75, 1e6), repeat=2) if pair[0] != pair[1]
-    ]
+    pairs = list(permutations((-1e6, -0.25, 0.5, 7.75, 1e6), 2))
     try:
         holds = [bool(interpreter.answers(call.filled(pair), "true", 1)) for pair in pairs]
     except ReliftError:

@@ -44,9 +44,8 @@ class Labelled(NamedTuple):
                 targets.append(target := values.pop(answer))
                 rows.append(tuple(values))
                 classes.add(0 if regression else target)
-                if regression and not (
-                    isinstance(target, int | float) and abs(target) < MAX_TARGET
-                ):
+                is_number = isinstance(target, int | float) and abs(target) < MAX_TARGET
+                if regression and not is_number:
                     cause = f"regression needs a number within {MAX_TARGET:g} of 0"
                     raise ReliftError(f"{cause}, not {term_text(target)}")
                 if len(classes) > MAX_CLASSES:

@@ -112,10 +112,8 @@ class Bias:
             agreeing = (types for types, stated in longer if types.items() >= set(stated))
             assignments = within_limit(agreeing)
         for assignment in assignments:
-            types = opened.types | assignment
-            yield tuple(
-                Slot(v, opened.roles[v], types.get(v, UNTYPED)) for v in variables(*literals)
-            )
+            types, roles = opened.types | assignment, opened.roles
+            yield tuple(Slot(v, roles[v], types.get(v, UNTYPED)) for v in variables(*literals))
 
     def _typings(self, literal: Term, opened: _Marks) -> list[list[tuple[Var, str]]]:
         key, args = key_of(literal), arguments(literal)
@@ -142,9 +140,8 @@ def _without_generators(term: Term, opened: _Marks, note: Note) -> Term:
                 case Struct("member", (Var() as each, items)) if not variables(items):
                     opened.values[each] = split_list(items)[0]
                 case _:
-                    note(
-                        f"constants come from the data, and not from {key_text(key_of(generator))}"
-                    )
+                    unused = key_text(key_of(generator))
+                    note(f"constants come from the data, and not from {unused}")
                     opened.roles.update(dict.fromkeys(variables(counts), CONSTANT))
             return _without_generators(inner, opened, note)
     return term
@@ -168,9 +165,7 @@ def merged(procedures: Iterable[Procedure]) -> list[Procedure]:
     groups: dict[Procedure, dict[Row, None]] = {}
     for call in procedures:
         args = arguments(call.goal)
-        fixed = {
-            i: Var(f"_#K{i}") for i, arg in enumerate(args) if not isinstance(arg, Var | Struct)
-        }
+        fixed = {i: Var(f"_#K{i}") for i, a in enumerate(args) if not isinstance(a, Var | Struct)}
         if not fixed or call.columns(CONSTANT):
             groups[call] = {}
             continue

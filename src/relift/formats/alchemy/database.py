@@ -84,9 +84,8 @@ def read_atom(line: str, model: MlnModel) -> tuple[str, tuple[Constant, ...], bo
         raise ReliftError(f"syntax error: expected {wanted}, but found {line[:60]!r}")
     sign, value, name, text = match.groups()
     if not (signature := model.signatures.get(name)):
-        raise ReliftError(
-            f"the model does not declare {name}{did_you_mean(name, model.signatures)}"
-        )
+        hint = did_you_mean(name, model.signatures)
+        raise ReliftError(f"the model does not declare {name}{hint}")
     args = _constants(text or "") + _constants(value) if value else _constants(text or "")
     if len(args) != len(signature.types) or bool(value) != signature.is_function:
         raise ReliftError(f"this does not fit the declaration {signature.text(name)}")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from relift.errors import Location
-from relift.logic.terms import Struct, Term, Var, substitute, variables
+from relift.logic.terms import Struct, Term, Var, variables
 
 NOT, AND, OR, IMPLIES, IFF, EXISTS, FORALL = "!", "^", "v", "=>", "<=>", "EXIST", "FORALL"
 EITHER_SIGN = "*"
@@ -120,10 +120,12 @@ def rewritten(formula: Formula, change: Callable[[Formula], Formula]) -> Formula
     return change(formula)
 
 
-def instance(formula: Formula, values: Mapping[Var, Term]) -> Formula:
-    if isinstance(formula, Compound):
-        return formula._replace(parts=tuple(instance(part, values) for part in formula.parts))
-    return Struct(formula.name, tuple(substitute(arg, values) for arg in formula.args))
+def with_arguments(formula: Formula, change: Callable[[Term], Term]) -> Formula:
+    """Apply a change to each argument of each atom, from left to right."""
+    if isinstance(formula, Struct):
+        return Struct(formula.name, tuple(map(change, formula.args)))
+    parts = tuple(with_arguments(part, change) for part in formula.parts)
+    return Compound(formula.operator, parts, formula.bound)
 
 
 def parts_of(formula: Formula, operator: str) -> tuple[Formula, ...]:

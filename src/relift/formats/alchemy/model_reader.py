@@ -104,9 +104,8 @@ class _ModelReader:
         types += [result] if result else []
         if len(types) > MAX_ARITY:
             raise ReliftError(f"{name} has more arguments than the limit of {MAX_ARITY}")
-        self.model.signatures[name] = PredicateSignature(
-            tuple(types), tuple(exclusive), bool(result), where
-        )
+        signature = PredicateSignature(tuple(types), tuple(exclusive), bool(result), where)
+        self.model.signatures[name] = signature
         for kind in types:
             self.model.constants.setdefault(kind, set())
 

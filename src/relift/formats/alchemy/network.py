@@ -102,9 +102,8 @@ class Network:
             labels.append(size + np.arange(new.size) // max(new.block_size, 1))
             self.predicates[name], size = new, size + new.size
         self.blocks: Ints = np.concatenate(labels)
-        self.true, self.false, self.unknown = (
-            self._listed(database, t) for t in (True, False, None)
-        )
+        listed = (self._listed(database, truth) for truth in (True, False, None))
+        self.true, self.false, self.unknown = listed
         self.forbidden_by: Ints = np.full(size, -1)
         """A hard formula that rules the row out, or -1."""
         named = {f"family {number}": one for number, one in enumerate(families(self.statements))}
@@ -134,10 +133,8 @@ class Network:
                     cells.append(distinct)
                     changes.append(sign * repeats.astype(np.float64))
                     if (size := size + len(distinct)) > MAX_GROUNDINGS:
-                        limit = (
-                            f"the limit of {MAX_GROUNDINGS:,} pairs of a formula and a query atom"
-                        )
-                        raise ReliftError(f"this takes the model past {limit}")
+                        limit = f"{MAX_GROUNDINGS:,} pairs of a formula and a query atom"
+                        raise ReliftError(f"this takes the model past the limit of {limit}")
         places = np.divmod(np.concatenate(cells), width)
         return csr_array((np.concatenate(changes), places), shape=(len(self.blocks), width))
 

@@ -1,6 +1,7 @@
 """Expands formulas with `+` or `*`, and groups formulas that differ only in their constants."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from itertools import product
 from math import prod
 from typing import NamedTuple
@@ -13,12 +14,12 @@ from relift.formats.alchemy.formulas import (
     Constant,
     Formula,
     Statement,
-    instance,
     rewritten,
     subformulas,
+    with_arguments,
 )
 from relift.logic.relations import MAX_ARITY
-from relift.logic.terms import Struct, Term, Var
+from relift.logic.terms import Term, Var, substitute
 
 MAX_FORMULAS = 100_000
 
@@ -54,7 +55,7 @@ def expanded(
         templates = [_signed(statement.formula, iter(signs)) for signs in every_sign]
         for constants in product(*values):
             chosen = dict(zip(statement.per_constant, constants, strict=True))
-            formulas = (instance(template, chosen) for template in templates)
+            formulas = (with_arguments(t, partial(substitute, values=chosen)) for t in templates)
             result += [statement._replace(formula=f, per_constant=()) for f in formulas]
     return result
 
@@ -77,10 +78,7 @@ def _shape(formula: Formula, parameters: dict[Constant, Var]) -> Formula:
             return parameters.setdefault(arg, Var(f"constant {len(parameters)}"))
         return arg
 
-    if isinstance(formula, Struct):
-        return Struct(formula.name, tuple(map(opened, formula.args)))
-    parts = tuple(_shape(part, parameters) for part in formula.parts)
-    return Compound(formula.operator, parts, formula.bound)
+    return with_arguments(formula, opened)
 
 
 def _is_starred(formula: Formula) -> bool:

@@ -101,9 +101,8 @@ class AlephProblem:
         key = key_of(example)
         heads = list({str(h): h for h in self.heads if key_of(h.goal) == key}.values())
         if not heads:
-            raise ReliftError(
-                f"no modeh declares {key_text(key)}, the examples' predicate", self.where
-            )
+            cause = f"no modeh declares {key_text(key)}, the examples' predicate"
+            raise ReliftError(cause, self.where)
         for other in heads[1:]:
             self.note(f"only the first modeh of {key_text(key)} is used", other.where)
         return heads[0]
@@ -128,10 +127,8 @@ class AlephProblem:
     def examples(self, stem: Path | str) -> tuple[list[Term], Bools]:
         """The positive atoms and then any negative ones, and whether each is positive."""
         if str(stem).endswith(".pl"):
-            sections = (
-                self if Path(stem) == Path(self.where.file) else read_problem(stem)
-            ).sections
-            positives, negatives = sections.get(".f", []), sections.get(".n", [])
+            owner = self if Path(stem) == Path(self.where.file) else read_problem(stem)
+            positives, negatives = owner.sections.get(".f", []), owner.sections.get(".n", [])
         else:
             positives, path = self.read(with_suffix(stem, ".f")), with_suffix(stem, ".n")
             negatives = self.read(path) if os.path.lexists(path) else []
@@ -231,9 +228,8 @@ class Consulter:
                 if recall != "*" and not (isinstance(recall, int) and 0 < recall <= MAX_NUMBER):
                     cause = f"a recall is * or a whole number from 1 to {MAX_NUMBER:,}"
                     raise ReliftError(f"{cause}, not {term_text(recall)}")
-                procedure = Procedure.parse(
-                    declared, recall if isinstance(recall, int) else None, where
-                )
+                most = recall if isinstance(recall, int) else None
+                procedure = Procedure.parse(declared, most, where)
                 problem.heads += [procedure] if kind != "modeb" else []
                 problem.bodies += [procedure] if kind != "modeh" else []
             case Struct("determination", (head, body)):
@@ -258,10 +254,8 @@ class Consulter:
             case Struct(name, _) if name == CONS:
                 return _listed(goal)
             case str(name) if name in _SECTIONS:
-                suffix = _SECTIONS[name]
-                self._section = (
-                    problem.sections.setdefault(suffix, []) if suffix else problem.clauses
-                )
+                suffix, background = _SECTIONS[name], problem.clauses
+                self._section = problem.sections.setdefault(suffix, []) if suffix else background
             case _ if key_of(goal)[0] not in _HARMLESS and goal != _IN_A_NOTEBOOK:
                 problem.note(f"the directive {term_text(goal)} is not run", where)
         return []

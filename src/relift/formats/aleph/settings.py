@@ -59,9 +59,9 @@ def search_settings(problem: AlephProblem, overrides: Mapping[str, Term]) -> Sea
         if name not in _FIELDS:
             hint = did_you_mean(name, _FIELDS, "the settings are")
             raise ReliftError(f"there is no setting {name}{hint}")
-    given = [*problem.settings.items(), *((n, Setting(value)) for n, value in overrides.items())]
+    given = problem.settings | {name: Setting(value) for name, value in overrides.items()}
     fields = {_FIELDS[name]: _converted(name, value) for name, value in _DEFAULTS.items()}
-    for name, (value, where) in dict(given).items():
+    for name, (value, where) in given.items():
         text = f"set({name}, {term_text(value)})"
         converted = _converted(name, value)
         if (name, value) == ("evalfn", "user"):
@@ -82,10 +82,9 @@ def search_settings(problem: AlephProblem, overrides: Mapping[str, Term]) -> Sea
             try:
                 SearchSettings(**{_FIELDS[name]: converted})
             except ValidationError as error:
-                cause = "a clause has 2 to 61 literals" if name == "clauselength" else ""
-                raise ReliftError(
-                    f"{text}: {cause or error.errors()[0]['msg'].lower()}", where
-                ) from None
+                cause = error.errors()[0]["msg"].lower()
+                cause = "a clause has 2 to 61 literals" if name == "clauselength" else cause
+                raise ReliftError(f"{text}: {cause}", where) from None
             fields[_FIELDS[name]] = converted
     return SearchSettings(**fields)
 

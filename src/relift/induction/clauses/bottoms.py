@@ -116,9 +116,8 @@ class Bottoms:
                 level, value = 1, literal.answer[-1:]
                 if sign := shape.row[SIGN]:
                     number = encode(value[0])
-                    level = int(shape.thresholds.searchsorted(sign * number)) * (
-                        number < FIRST_SYMBOL
-                    )
+                    passed = int(shape.thresholds.searchsorted(sign * number))
+                    level = passed if number < FIRST_SYMBOL else 0
                 if level:
                     literals.append(literal)
                     rows.append((*shape.row, level))

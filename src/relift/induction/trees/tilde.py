@@ -62,9 +62,8 @@ class _Sorted(NamedTuple):
         groups, tests, holds, measures, values = self.answers
         order = np.empty((len(measures), places[-1] + 1), np.int64)
         k.divide(self.order, keep, places, order)
-        return _Sorted(
-            Answers(groups, tests, holds[keep], measures, values.compress(keep, 1)), order
-        )
+        kept = Answers(groups, tests, holds[keep], measures, values.compress(keep, 1))
+        return _Sorted(kept, order)
 
 
 def learn_classifier(
@@ -109,9 +108,8 @@ def is_significant(explained: float, total: Floats, level: float) -> bool:
     error, freedom = _squared_error(total), total[k.COUNT] - 2
     if error <= 0 or explained <= k.NEGLIGIBLE * error or freedom < 1:
         return False
-    return (
-        explained >= error or fdtrc(1, freedom, explained * freedom / (error - explained)) <= level
-    )
+    left = error - explained
+    return left <= 0 or fdtrc(1, freedom, explained * freedom / left) <= level
 
 
 def _squared_error(total: Floats) -> float:
@@ -142,12 +140,9 @@ def _grow(
     while pending:
         node, scope, examples, statistics, inherited, depth = pending.pop()
         tables = {g: inherited.get(g) or _Sorted.of(answer(examples, g)) for g in scope.linkable()}
-        total = statistics.sum(axis=0)
         split = _best_split(list(tables.values()), scope, statistics, criterion, settings.min_leaf)
-        if split is None or (
-            criterion == k.VARIANCE
-            and not is_significant(split.score, total, settings.significance)
-        ):
+        total, level = statistics.sum(axis=0), settings.significance
+        if not split or (criterion == k.VARIANCE and not is_significant(split.score, total, level)):
             continue
         node.test, node.question, inside = scope.refined(*split[1:4])
         for keep, below in ((split.passed, inside), (~split.passed, scope)):

@@ -30,9 +30,8 @@ class Grounder:
         rules = [Clause(_possible(atom), (atom,)) for atom in map(domain.pattern, domain.fluents)]
         for schema in domain.schemas.values():
             action = _possible(schema.action, "action")
-            rules.append(
-                Clause(action, self._relaxed([*schema.precondition, *schema.typing]), schema.where)
-            )
+            needs = self._relaxed([*schema.precondition, *schema.typing])
+            rules.append(Clause(action, needs, schema.where))
             rules += [
                 Clause(_possible(effect.literal.atom), (action, *self._relaxed(effect.condition)))
                 for effect in schema.effects

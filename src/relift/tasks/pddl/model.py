@@ -173,9 +173,8 @@ def condition_text(goal: Term) -> str:
         case Struct("\\+", (inner,)):
             return _bracketed("not", condition_text(inner))
         case Struct(";") | "fail":
-            return _bracketed(
-                "or", *(condition_text(g) for g in operands(goal, ";") if g != "fail")
-            )
+            options = [option for option in operands(goal, ";") if option != "fail"]
+            return _bracketed("or", *map(condition_text, options))
         case Struct("==", sides):
             return pddl_text(make("=", *sides))
         case Struct("\\==", sides):

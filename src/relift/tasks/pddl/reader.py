@@ -215,9 +215,8 @@ def _initial(
             raise node.error("timed initial literals (at) are not supported")
         else:
             facts.add(fact := scope.atom(node))
-            for item, wanted in zip(
-                arguments(fact), scope.predicates[key_of(fact)[0]], strict=True
-            ):
+            types = scope.predicates[key_of(fact)[0]]
+            for item, wanted in zip(arguments(fact), types, strict=True):
                 if item not in members[wanted]:
                     raise node.error(f"{head} takes a {wanted}, but {item} is not one")
     return facts, values

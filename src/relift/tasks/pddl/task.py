@@ -41,9 +41,7 @@ class PddlTask(Model):
     def __init__(self, name: str, domain: Domain, problems: Sequence[Problem]) -> None:
         super().__init__(name, domain_vocabulary(domain))
         self.domain = domain
-        self.problems = tuple(
-            with_choices(problem, domain, self.vocabulary) for problem in problems
-        )
+        self.problems = tuple(with_choices(p, domain, self.vocabulary) for p in problems)
         self.objects = tuple(sorted({item for p in problems for item in p.objects[ANY_TYPE]}))
         self.starts = first_states(self.problems)
         self.world = self.starts.world
@@ -54,28 +52,21 @@ class PddlTask(Model):
         patterns = [Literal(domain.pattern(name), positive) for name, positive in wanted]
         bodies = [[pattern.wanted, pattern.opposite.goal] for pattern in patterns]
         self._unmet_goals = Pack(background, bodies, outputs=[arguments(p.atom) for p in patterns])
-        self._other_goals = {
-            number: (
-                Pack(
-                    background, [[g] for g in p.other_goals], wheres=[p.where] * len(p.other_goals)
-                ),
-                Pack(background, [[aim.opposite.goal] for aim in p.chosen]),
-            )
-            for number, p in enumerate(self.problems)
-            if p.other_goals
-        }
-        """For a problem with goals that are not literals: those, and its chosen literals, unmet."""
+        self._other_goals: dict[int, tuple[Pack, Pack]] = {}
+        """By problem: tests of its goals that are not literals, and of unmet `chosen` literals."""
+        for number, problem in enumerate(self.problems):
+            if others := [[goal] for goal in problem.other_goals]:
+                met = Pack(background, others, wheres=[problem.where] * len(others))
+                unmet = Pack(background, [[aim.opposite.goal] for aim in problem.chosen])
+                self._other_goals[number] = met, unmet
 
     @classmethod
     def load(cls, domain: Path | str, problems: Sequence[Path | str]) -> "PddlTask":
         """The task of a domain file and some problem files. A folder stands for its problems."""
-        files = sorted(
-            file for path in problems for file in _problem_files(Path(path), Path(domain))
-        )
+        files = sorted(f for path in problems for f in _problem_files(Path(path), Path(domain)))
         if not files:
-            raise ReliftError(
-                "name at least one problem file after the domain", Location(str(domain))
-            )
+            cause = "name at least one problem file after the domain"
+            raise ReliftError(cause, Location(str(domain)))
         model = load_domain(domain)
         name = f"pddl:{','.join(map(str, [domain, *problems]))}"
         return cls(name, model, [load_problem(file, model) for file in files])

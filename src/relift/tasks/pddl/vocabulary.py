@@ -29,9 +29,8 @@ def _declarations(domain: Domain) -> Iterator[Clause]:
         yield declaration("mode", mode(name, types))
         if changes:
             wanted, unwanted = (key_of(Literal(name, sign).wanted)[0] for sign in (True, False))
-            yield from (
-                declaration("dynamic", make("/", goal, len(types))) for goal in (wanted, unwanted)
-            )
+            for goal in (wanted, unwanted):
+                yield declaration("dynamic", make("/", goal, len(types)))
             yield declaration("mode", mode(wanted, types))
     for schema in domain.schemas.values():
         yield declaration("action", mode(schema.name, schema.types, "+"))

@@ -3,6 +3,7 @@
 import math
 
 from relift.jit import kernel, lean_kernel
+from relift.tasks.soccer.geometry import clip, heading, length, nearest, unit
 from relift.tasks.soccer.physics import BALL_DECAY, MAX_POWER
 from relift.tasks.soccer.skills import kick, meeting, reaches, run_to
 from relift.tasks.soccer.state import (
@@ -16,12 +17,7 @@ from relift.tasks.soccer.state import (
     SHOOT,
     Record,
     Records,
-    clip,
-    heading,
-    length,
-    nearest,
     uniform,
-    unit,
 )
 
 MOVE_CYCLES, MOVE_LENGTH = 6, 3.5

@@ -50,11 +50,11 @@ class Connection:
                 self.close()
                 if not isinstance(error, OSError):
                     raise
-                silent = isinstance(error, TimeoutError | ConnectionError)
-                cause = (
-                    "has stopped answering" if self.cycles else "does not answer; is it running?"
-                )
-                cause = cause if silent else f"cannot be reached: {error.strerror}"
+                cause = "does not answer; is it running?"
+                if not isinstance(error, TimeoutError | ConnectionError):
+                    cause = f"cannot be reached: {error.strerror}"
+                elif self.cycles:
+                    cause = "has stopped answering"
                 raise ReliftError(f"the rcssserver at {self.address} {cause}") from None
 
     def cycle(self, bodies: Records | None = None) -> str:
@@ -62,16 +62,15 @@ class Connection:
         for client in (self._trainer, *self._players.values()):
             client.skip_pending()
         for index, shirt in enumerate(self.shirts, start=1):
-            self._players[shirt].send(
-                ("" if bodies is None else command_text(bodies[index])) + DONE
-            )
+            command = "" if bodies is None else command_text(bodies[index])
+            self._players[shirt].send(command + DONE)
         self._trainer.send(DONE)
         self._trainer.wait_for(THINK)
         self._answered = time.monotonic()
         return self._players["l 1"].wait_for("(fullstate")
 
     def place(self, bodies: Records, rested: bool) -> None:
-        """Lay a game out. The goal test looks a cycle back, so it is done twice."""
+        """Put the bodies in place, twice, since the server judges goals by the last two cycles."""
         self._trainer.ask("(change_mode play_on)")
         self._move(bodies, still=True)
         self.cycle()

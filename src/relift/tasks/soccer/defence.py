@@ -1,20 +1,10 @@
 """How the defenders and the goalie play."""
 
 from relift.jit import kernel, lean_kernel
+from relift.tasks.soccer.geometry import heading, length, nearest, unit
 from relift.tasks.soccer.physics import MAX_POWER
 from relift.tasks.soccer.skills import kick, meeting, reaches, run_to, try_catch
-from relift.tasks.soccer.state import (
-    BALL,
-    BREAKAWAY,
-    GOAL_CENTER,
-    KEEPAWAY,
-    Record,
-    Records,
-    heading,
-    length,
-    nearest,
-    unit,
-)
+from relift.tasks.soccer.state import BALL, BREAKAWAY, GOAL_CENTER, KEEPAWAY, Record, Records
 
 LANE_SHARE = 0.7
 """In KeepAway, how far along the line from the ball to an attacker a marker stands."""

@@ -7,6 +7,7 @@ from relift.jit import kernel
 from relift.tasks.soccer.attack import attack, begin_action
 from relift.tasks.soccer.defence import defend
 from relift.tasks.soccer.features import observe
+from relift.tasks.soccer.geometry import bearing, clip, heading
 from relift.tasks.soccer.physics import simulate
 from relift.tasks.soccer.referee import earned, judge
 from relift.tasks.soccer.state import (
@@ -18,9 +19,6 @@ from relift.tasks.soccer.state import (
     PLAY_ON,
     TIME_UP,
     Records,
-    bearing,
-    clip,
-    heading,
     record,
     uniform,
 )

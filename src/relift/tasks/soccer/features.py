@@ -4,17 +4,8 @@ import math
 
 from relift.arrays import Floats
 from relift.jit import kernel, lean_kernel
-from relift.tasks.soccer.state import (
-    BALL,
-    CYCLES_PER_SECOND,
-    Record,
-    Records,
-    bearing,
-    length,
-    nearest,
-    record,
-    unit,
-)
+from relift.tasks.soccer.geometry import bearing, length, nearest, unit
+from relift.tasks.soccer.state import BALL, CYCLES_PER_SECOND, Record, Records, record
 
 TIME_LEFT, DISTANCE, ANGLE = range(3)
 LANDMARK, CLOSEST_DEFENDER = -1, -2

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from relift.jit import kernel, lean_kernel
+from relift.tasks.soccer.geometry import bearing, clip, heading, length, unit
 from relift.tasks.soccer.state import (
     BALL,
     BALL_SIZE,
@@ -21,12 +22,7 @@ from relift.tasks.soccer.state import (
     TURN,
     Record,
     Records,
-    bearing,
-    clip,
-    heading,
-    length,
     uniform,
-    unit,
 )
 
 BALL_DECAY, PLAYER_DECAY = 0.94, 0.4

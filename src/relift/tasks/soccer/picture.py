@@ -59,11 +59,8 @@ def picture(match: Record, bodies: Records, names: Sequence[str]) -> NDArray[np.
         draw.line([field.pixel(match.played_from), field.pixel(bodies[BALL].pos)], FAR_LINE, 2)
     for name, index in zip(names, bodies["ranked"][1:], strict=True):
         colour = {"a": ATTACKER, "d": DEFENDER, "g": GOALIE}[name[0]]
-        _stamp(
-            image,
-            _disc(RADIUS, colour, CHALK, name.removesuffix("oalie")),
-            field.pixel(bodies[index].pos),
-        )
+        disc = _disc(RADIUS, colour, CHALK, "g" if name == "goalie" else name)
+        _stamp(image, disc, field.pixel(bodies[index].pos))
     holder = bodies[bodies[1].ranked].pos
     offset = bodies[BALL].pos - holder
     clear_of_label = holder + rect(max(abs(offset), RADIUS / field.scale), phase(offset))

@@ -3,6 +3,7 @@
 import math
 
 from relift.jit import kernel, lean_kernel
+from relift.tasks.soccer.geometry import bearing, clip, length, unit
 from relift.tasks.soccer.physics import (
     BALL_DECAY,
     DASH_RATE,
@@ -15,17 +16,7 @@ from relift.tasks.soccer.physics import (
     kick_handicap,
     turn_inertia,
 )
-from relift.tasks.soccer.state import (
-    CATCH,
-    DASH,
-    KICK,
-    TURN,
-    Record,
-    bearing,
-    clip,
-    length,
-    unit,
-)
+from relift.tasks.soccer.state import CATCH, DASH, KICK, TURN, Record
 
 NEAR_ENOUGH = 0.4
 SIDESTEP = 1.0

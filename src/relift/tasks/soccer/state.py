@@ -1,4 +1,4 @@
-"""The records that hold a game, and the geometry and chance that every kernel shares.
+"""The records that hold a game, the codes in them, and its random numbers.
 
 A game is one MATCH record and a row of BODY records: the ball, the attackers, the defenders and,
 if there is one, the goalie. Points and vectors are complex numbers, in the server's frame: metres
@@ -6,7 +6,6 @@ from the centre spot, with the attackers playing towards +x and +y on their righ
 degrees.
 """
 
-import math
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -105,43 +104,3 @@ def uniform(match: Record) -> float:
     bits = (match.random ^ (match.random >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) * 2.0**-52 - 1.0
-
-
-@lean_kernel
-def length(vector: complex) -> float:
-    """Several times as fast as `abs`, which guards against overflow."""
-    return math.sqrt(vector.real * vector.real + vector.imag * vector.imag)
-
-
-@lean_kernel
-def unit(vector: complex) -> complex:
-    size = length(vector)
-    return vector * (1.0 / size) if size > 0.0 else 1.0 + 0.0j
-
-
-@lean_kernel
-def heading(degrees: float) -> complex:
-    return complex(math.cos(math.radians(degrees)), math.sin(math.radians(degrees)))
-
-
-@lean_kernel
-def bearing(vector: complex, facing: float) -> float:
-    """The direction of a vector, from -180 to 180, for someone who faces a given way."""
-    degrees = math.degrees(math.atan2(vector.imag, vector.real)) - facing
-    return degrees - 360.0 * np.rint(degrees / 360.0)
-
-
-@lean_kernel
-def clip(value: float, low: float, high: float) -> float:
-    return low if value < low else high if value > high else value
-
-
-@lean_kernel
-def nearest(bodies: Records, first: int, count: int, point: complex) -> int:
-    """Which of some consecutive bodies is nearest to a point."""
-    best, least = first, math.inf
-    for index in range(first, first + count):
-        distance = length(bodies[index].pos - point)
-        if distance < least:
-            best, least = index, distance
-    return best
