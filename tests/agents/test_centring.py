@@ -48,7 +48,10 @@ def test_a_constant_in_every_reward_of_a_fixed_length_changes_nothing(
     assert level(0) > -22  # Random play has about -45.
 
 
-def test_a_fee_stays_where_the_agent_decides_when_to_stop():
-    task, centre = Doors(fee=0.1), RewardCentre()
+@pytest.mark.parametrize("earlier_mean", [None, -0.1, 7.0])
+def test_where_the_agent_decides_when_to_stop_every_return_moves_alike(earlier_mean):
+    task, centre = Doors(fee=0.1), RewardCentre(0.9, earlier_mean or 0.0, bool(earlier_mean))
     centre.update(played := play(task, random_policy(task), 25, np.random.default_rng(0)))
-    np.testing.assert_array_equal(centre(ReplayBuffer.of(played, 1)).rewards, played.rewards)
+    kept, nothing = ReplayBuffer.of(played, 0.9), np.zeros(len(played.before))
+    moved = kept.lambda_returns(nothing, 1.0) - centre(kept).lambda_returns(nothing, 1.0)
+    np.testing.assert_allclose(moved, (earlier_mean or 0) / (1 - 0.9), atol=1e-9)

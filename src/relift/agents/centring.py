@@ -1,9 +1,10 @@
-"""Reward centring (Naik, Wan, Tomar and Sutton 2024), where it cannot change the best policy.
+"""Reward centring (Naik, Wan, Tomar and Sutton 2024), in a way that keeps the best policy.
 
 A constant in every reward adds to each value an amount that depends on the steps that are left. A
 learner that does not see the time takes that for noise, which can drown the differences between
-actions. The constant may be taken out only if the agent has no say in how long an episode lasts:
-otherwise it is a real gain or cost of going on.
+actions. While the agent has no say in how long an episode lasts, the mean reward is subtracted.
+Once it has, a constant is a real gain or cost of going on, so an ending is charged with all the
+means that it forgoes. That shifts every value alike, and what has been learned still holds.
 """
 
 import math
@@ -17,13 +18,17 @@ from relift.core.play import Episodes
 
 @dataclass
 class RewardCentre:
-    """The mean reward of a step, for as long as no episode has ended early."""
-
+    discount: float
     mean: float = 0.0
+    """Of the rewards in the batches before any episode ended early."""
     steps: int = 0
     longest: int = 0
     earliest_end: float = math.inf
     """The steps of the shortest episode that terminated, or 0 if actions can last longer."""
+
+    @property
+    def has_fixed_length(self) -> bool:
+        return self.earliest_end >= self.longest
 
     def update(self, episodes: Episodes) -> None:
         lengths = np.bincount(episodes.episode)
@@ -32,13 +37,15 @@ class RewardCentre:
         self.earliest_end = min([self.earliest_end, *ended])
         if (episodes.durations != 1).any():
             self.earliest_end = 0
-        if not self.steps:  # Rewards that are all equal are then centred to exactly 0.
-            self.mean = float(episodes.rewards[0])
-        self.steps += len(episodes.rewards)
-        self.mean += float((episodes.rewards - self.mean).sum()) / self.steps
+        if self.has_fixed_length:
+            if not self.steps:  # Rewards that are all equal are then centred to exactly 0.
+                self.mean = float(episodes.rewards[0])
+            self.steps += len(episodes.rewards)
+            self.mean += float((episodes.rewards - self.mean).sum()) / self.steps
 
     def __call__(self, kept: ReplayBuffer) -> ReplayBuffer:
         """The transitions as the learner should value them."""
-        if self.earliest_end < self.longest:
-            return kept
-        return replace(kept, rewards=kept.rewards - self.mean * kept.steps)
+        if self.has_fixed_length:
+            return replace(kept, rewards=kept.rewards - self.mean * kept.steps)
+        level = self.mean / (1 - self.discount) if self.discount < 1 else 0.0
+        return replace(kept, rewards=kept.rewards - level * (1 - kept.discounts))

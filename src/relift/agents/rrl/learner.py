@@ -94,7 +94,7 @@ class RrlTg(Standalone):
         self._incremental: dict[Mode, IncrementalTree] = {}
         self._memory: list[tuple[ReplayBuffer, Floats]] = []
         self._unseen = 0
-        self._centre = RewardCentre()
+        self._centre = RewardCentre(task.discount)
 
     def policy(self) -> Policy:
         return Boltzmann(self.menu, self.q)

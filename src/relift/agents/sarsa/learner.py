@@ -124,7 +124,7 @@ class Sarsa(Standalone):
         families, tolerance = (families_of(task), SHARING_TOLERANCE) if sharing else ([], TOLERANCE)
         self.regressions = ActionRegressions(shape, self.penalty, families, tolerance)
         self.replay: ReplayBuffer | None = None
-        self.centre = RewardCentre()
+        self.centre = RewardCentre(task.discount)
         self._tiled_prior: TiledModels | None = None
         self._tiled_at = 0
         self.history = History()

@@ -75,7 +75,7 @@ class MlnLearner(Standalone):
         self.models = plain
         self._kept: ReplayBuffer | None = None
         self._targets = np.empty(0)
-        self._centre = RewardCentre()
+        self._centre = RewardCentre(task.discount)
 
     @property
     def models(self) -> tuple[ActionModel, ...]:
