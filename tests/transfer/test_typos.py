@@ -98,6 +98,7 @@ def test_singletons_are_those_that_swi_prolog_names(tmp_path):
         ("highest_queue(m)", "object m; did you mean M?"),
         ("\\+ lowest_queue(mm1)", "object mm1; did you mean m1?"),
         ("queue_minus(M, mm2) > 0", "object mm2; did you mean m2?"),
+        ("highest_queue(1)", "object 1"),
         ("M \\== first", "object first"),
         ("queue(m7) > 1, highest_queue(m7)", "feature queue(m7); did you mean queue(m2)?"),
         ("is_a(M, m), highest_queue(m1), aggregate_all(count, queue(_, 1), 2)", None),

@@ -9,9 +9,11 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from functools import cache
+from itertools import product
 
 from relift.errors import did_you_mean, located
 from relift.logic.goals import IDENTITIES, calls
+from relift.logic.modes import INPUT
 from relift.logic.states import States
 from relift.logic.store import FIRST_SYMBOL
 from relift.logic.symbols import decode
@@ -62,7 +64,7 @@ def _looks_like(variable: Var, others: Iterable[Var]) -> bool:
 
 def unknown_constants(
     rule: Clause, vocabulary: Vocabulary, objects: Collection[Term], is_action: bool = False
-) -> Iterator[tuple[str, str]]:
+) -> Iterator[tuple[Term, str]]:
     """Each constant that is in no fact of its predicate, with a hint at what was meant.
 
     A fact can hold the task's `objects`, and the constants in the rules that derive it.
@@ -70,6 +72,8 @@ def unknown_constants(
     """
     atoms = [atom for goal in rule.body for atom in calls(goal)]
     atoms = [atom for atom in atoms if key_of(atom) in vocabulary.background.predicates]
+    if not any(isinstance(thing, int | float) for thing in objects):
+        yield from ((number, "") for number in _numbers_as_objects(atoms, vocabulary))
     uses = [(arguments(atom), [key_of(atom)]) for atom in atoms]
     actions, keys = [rule.head] * is_action, list(map(key_of, atoms))
     uses += [(arguments(action), keys) for action in actions]
@@ -85,6 +89,16 @@ def unknown_constants(
                 capitalised = [own for own in names if own.lower() == name.lower()]
                 hint = did_you_mean(name, map(term_text, [*objects, *known]))
                 yield name, f"; did you mean {capitalised[0]}?" if capitalised else hint
+
+
+def _numbers_as_objects(atoms: Iterable[Term], vocabulary: Vocabulary) -> Iterator[int]:
+    """Such as the 1 of `highest_queue(1)`, where the type is that of an action's object."""
+    types = {p.type for schema in vocabulary.schemas for p in schema.places if p.role == INPUT}
+    numbered = [atom for atom in atoms if any(isinstance(arg, int) for arg in arguments(atom))]
+    for atom, mode in product(numbered, vocabulary.modes):
+        if mode.key == key_of(atom):
+            pairs = zip(arguments(atom), mode.places, strict=False)
+            yield from (arg for arg, p in pairs if isinstance(arg, int) and p.type in types)
 
 
 def _constants(vocabulary: Vocabulary, key: Key) -> list[str]:
