@@ -16,11 +16,11 @@ from relift.logic.terms import Term, key_of
 from relift.logic.typos import check_background, objects_in
 from relift.tasks.own.atoms import Atom, parse_atom, parse_names
 from relift.tasks.own.declarations import OpenBackground, check_rules, complete, read_background
-from relift.tasks.own.environment import action_space, layers
+from relift.tasks.own.environment import CheckedEnv, action_space, layers
 from relift.tasks.own.games import EnvTask
 from relift.tasks.own.observers import FactsFunction, GivenFacts, NamedEntries, Names
 from relift.tasks.own.pool import Lending, Pool
-from relift.tasks.own.trial import Trial
+from relift.tasks.own.trial import RandomStep, Trial
 
 SIDE_BY_SIDE = 25
 
@@ -99,49 +99,52 @@ class OwnTask(EnvTask):
     """What `make_task` returns. Print it to see the declarations that were inferred."""
 
     def __init__(self, recipe: _Recipe, name: str | None) -> None:
-        self._recipe = recipe
-        self.pool = Pool(recipe.make_env)
+        self._recipe, self.discount = recipe, recipe.discount
+        actions = _action_names(recipe.actions)
+        self.pool = Pool(recipe.make_env, len(actions))
         try:
-            self._describe(self.pool.open(), name)
+            self._describe(self.pool.add(), actions, name)
         except BaseException:
             self.close()
             raise
 
-    def _describe(self, env: gymnasium.Env, name: str | None) -> None:
-        _, observations, actions, background, examples, ranges, self.discount, limit = self._recipe
+    def _describe(self, first: CheckedEnv, actions: list[Term], name: str | None) -> None:
+        """Infer the vocabulary from random play in the first instance of the environment."""
+        recipe, env = self._recipe, first.env
         limits = [x._max_episode_steps for x in layers(env) if isinstance(x, TimeLimit)]
-        self.time_limit = max(limits, default=0)
-        self.max_steps = limit or (env.spec.max_episode_steps if env.spec and not limits else None)
-        self.observation_space, space = env.observation_space, action_space(env)
-        names, own, size = _action_names(actions), read_background(background), int(space.n)
-        cause = f"`actions` has {counted(len(names), 'name')}"
-        mismatch = ReliftError(f"{cause}, but the environment has {counted(size, 'action')}")
-        if len(names) < size:
-            raise mismatch
+        registered = env.spec.max_episode_steps if env.spec and not limits else None
+        self.time_limit, self.max_steps = max(limits, default=0), recipe.max_steps or registered
+        self.observation_space = env.observation_space
         self.observer = (
-            GivenFacts(observations)
-            if callable(observations)
-            else NamedEntries(observations, env.observation_space)
+            GivenFacts(recipe.observations)
+            if callable(recipe.observations)
+            else NamedEntries(recipe.observations, env.observation_space)
         )
-        self.pool.numbers = range(space.start, space.start + len(names))
-        sample = Trial(self.pool, env, self.observer, self.max_steps).sample
-        if len(names) > size and len({step.legal for step in sample if not step.over}) == 1:
-            raise mismatch
-        self.max_games = 1 if self.pool.lending is Lending.THE_ONLY_ONE else SIDE_BY_SIDE
+        own, sample = read_background(recipe.background), self._random_play(first)
         masked = any(step.legal and not step.over for step in sample)
-
-        states = self._sampled([step.reading for step in sample], examples)
-        clauses, differences = complete(own, states, names, masked)
+        states = self._sampled([step.reading for step in sample], recipe.examples)
+        clauses, differences = complete(own, states, actions, masked)
         name = name or (env.spec.id if env.spec else type(env.unwrapped).__name__)
-        super().__init__(name, clauses, self.observer.features, names, masked, differences)
-        self.ranges = _entry_ranges(ranges, self.entries)
+        super().__init__(name, clauses, self.observer.features, actions, masked, differences)
+        self.ranges = _entry_ranges(recipe.ranges, self.entries)
         check_rules(own, self.vocabulary.background)
-        self.objects = objects_in(states, names)
+        self.objects = objects_in(states, actions)
         check_background(own, self.vocabulary, self.objects)
         if isinstance(self.observer, GivenFacts):
             self.observer.declared = self.vocabulary.background.predicates
             opened = OpenBackground(parent=self.vocabulary.background)
             self.vocabulary = replace(self.vocabulary, background=opened)
+
+    def _random_play(self, first: CheckedEnv) -> list[RandomStep]:
+        """There may be more names than actions at first, if the action space then changes."""
+        names, size = len(first.numbers), int(action_space(first.env).n)
+        if names >= size:
+            sample = Trial(self.pool, first, self.observer, self.max_steps).sample
+            self.max_games = 1 if self.pool.lending is Lending.THE_ONLY_ONE else SIDE_BY_SIDE
+            if names == size or len({step.legal for step in sample if not step.over}) > 1:
+                return sample
+        cause = f"`actions` has {counted(names, 'name')}"
+        raise ReliftError(f"{cause}, but the environment has {counted(size, 'action')}")
 
     def _sampled(self, readings: list[Any], examples: Sequence[Atom]) -> States:
         """States from random play, and one more for each example."""

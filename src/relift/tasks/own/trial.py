@@ -10,7 +10,6 @@ from collections.abc import Iterable, Iterator
 from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
-import gymnasium
 import numpy as np
 
 from relift.tasks.own.environment import CheckedEnv
@@ -39,20 +38,20 @@ class RandomStep(NamedTuple):
 class Trial:
     """Plays the `sample` in a first instance, and tells the pool how to lend and seed others."""
 
-    def __init__(self, pool: Pool, env: gymnasium.Env, observer: Observer, limit: int | None):
-        self._pool, self._observer, self._first = pool, observer, pool.add(env)
+    def __init__(self, pool: Pool, first: CheckedEnv, observer: Observer, limit: int | None):
+        self._pool, self._observer, self._first = pool, observer, first
         longest = max(SAMPLE_STEPS, min(LONGEST, limit or LONGEST))
         self._limits = [SAMPLE_STEPS] * (SAMPLE_EPISODES - 1) + [longest]
         self._action_states = []
         """The state of the generator of actions at the start of each episode."""
         episodes, rng = [], np.random.default_rng(0)
         with GlobalGenerators(0, Seeding.PYTHON):
-            seed_generators(env, 0)
+            seed_generators(first.env, 0)
             for seed, steps in enumerate(self._limits):
                 self._action_states.append(rng.bit_generator.state)
-                episodes.append(list(self._episode(self._first, seed, rng, steps)))
+                episodes.append(list(self._episode(first, seed, rng, steps)))
         self.sample = [step for episode in episodes for step in episode[: 1 + SAMPLE_STEPS]]
-        pool.freeze_statistics(env)
+        pool.freeze_statistics(first.env)
 
         # Backwards, so that no cycle of levels brings the same ones to both instances.
         self._replayed = [SAMPLE_EPISODES - 1, SAMPLE_EPISODES - 2]
