@@ -42,6 +42,7 @@ CASES = [
 def stop_at(monkeypatch):
     """Keeps a checkpoint after every batch, and presses Ctrl-C once in the batch after some."""
     monkeypatch.setattr(training_folder, "LONGEST_WAIT", 0)
+    monkeypatch.setattr(training_folder, "BRIEF", 0)
     learn, stops = Training.learn, []
 
     def interrupted(self, episodes, progress=lambda _: None):
@@ -106,6 +107,19 @@ def test_another_command_does_not_take_up_a_checkpoint(command, stop_at, change,
     assert command(f"{line} {change} --overwrite").returncode == 0
     command(f"{line} {change} --out fresh")
     assert results("agent") == results("fresh")
+
+
+def test_a_brief_training_keeps_no_checkpoint_and_is_simply_repeated(command, stop_at, monkeypatch):
+    monkeypatch.setattr(training_folder, "BRIEF", 1e9)
+    stop_at(50)
+    line = f"train {SOCCER} --episodes 100 --out agent"
+    assert command(line).returncode == 130
+    assert checkpoint.read_about(Path("agent", CHECKPOINT))["done"] == 0
+    assert results("agent")[1]["played"] == 75
+    assert "have changed: --seed" in command(f"{line} --seed 1").stderr
+    assert command(line).returncode == 0
+    command(f"{line} --out whole")
+    assert results("agent") == results("whole")
 
 
 def test_an_edited_task_does_not_take_up_a_checkpoint(command, stop_at):

@@ -11,7 +11,7 @@ import pytest
 import relift
 from relift.errors import ReliftError
 from relift.experiments import store
-from relift.experiments.fingerprints.tasks import changed, open_with_fingerprint
+from relift.experiments.fingerprints import changed, open_with_fingerprint
 from tests.experiments.small import LEVERS, SMALL, finished_runs, write_toml
 from tests.pddl.worlds import PLATES
 

@@ -10,8 +10,8 @@ from relift.core.task import Task
 from relift.errors import Location, ReliftError, check_range
 from relift.experiments import store
 from relift.experiments.context import RecordedSettings, one_thread, random_stream
+from relift.experiments.fingerprints import open_with_fingerprint
 from relift.experiments.fingerprints.files import digest
-from relift.experiments.fingerprints.tasks import open_with_fingerprint, task_files
 from relift.experiments.jobs import distiller
 from relift.experiments.plan import run_folder
 from relift.experiments.progress import progress
@@ -20,7 +20,6 @@ from relift.experiments.specification import GivenSettings, read_settings
 from relift.experiments.training import Training, load_agent, read_training
 from relift.experiments.training_folder import TrainingFolder
 from relift.files import as_path, outputs, refuse_if_output
-from relift.interop.recorded import RecordedSource
 from relift.knowledge.base import Knowledge
 from relift.knowledge.catalog import GivenKnowledge, as_knowledge
 from relift.signals import interruptible
@@ -92,6 +91,8 @@ def distill(
     A folder names its task. `task` is needed where that is neither built in nor a module of the
     current folder, and for a CSV file.
     """
+    from relift.experiments.fingerprints.tasks import task_files
+
     with outputs(out, overwrite=overwrite):
         distil = distiller(method)
         chosen = RecordedSettings(read_settings(settings))
@@ -129,6 +130,8 @@ def _load_source(path: Path, task: str | Task | None) -> Source:
     elif task is None:
         cause = "expected a trained agent's folder, or recorded episodes in CSV with their --task"
     else:
+        from relift.interop.recorded import RecordedSource
+
         return RecordedSource(path, task)
     raise ReliftError(cause, Location(str(path)))
 

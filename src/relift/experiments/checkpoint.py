@@ -45,8 +45,8 @@ _PATHS = {name: f"{module}:{name}" for module in _DATA for name in _DATA[module]
 _CONTAINERS: dict[str, type] = {"list": list, "tuple": tuple, "dict": dict}
 
 
-def save(path: Path, root: Resumable, about: Any) -> None:
-    """`about` is any JSON, which says whose checkpoint it is."""
+def save(path: Path, root: Resumable | None, about: Any) -> None:
+    """`about` is any JSON, which says whose checkpoint it is. With no `root`, that is all."""
     parts, constants = _parts(root)
     table = _Table([*parts, *constants])
     rows = [table.add(_state(part)) for part in parts]
@@ -85,7 +85,7 @@ def restore(path: Path, root: Resumable) -> None:
                 setattr(part, name, state[name])
 
 
-def _parts(root: Resumable) -> tuple[list[Resumable | np.random.Generator], list[object]]:
+def _parts(root: object) -> tuple[list[Resumable | np.random.Generator], list[object]]:
     """The objects that are restored in place, and the constants that they refer to."""
     parts: dict[int, Any] = {}
     pending: list[object] = [root]

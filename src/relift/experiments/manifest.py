@@ -7,7 +7,7 @@ from relift.core.listed import ListedTask
 from relift.core.task import Task
 from relift.errors import Location, ReliftError
 from relift.experiments import store
-from relift.experiments.fingerprints.tasks import changed
+from relift.experiments.fingerprints import changed
 from relift.experiments.ledger import Ledger
 from relift.experiments.records import MAX_SCORES, Fixed, Manifest
 from relift.experiments.specification import Specification

@@ -10,7 +10,7 @@ from pathlib import Path
 from relift.core.task import Task
 from relift.errors import ReliftError, located
 from relift.experiments import store, workers
-from relift.experiments.fingerprints.tasks import open_with_fingerprint
+from relift.experiments.fingerprints import open_with_fingerprint
 from relift.experiments.jobs import Job, JobContext
 from relift.experiments.ledger import Ledger
 from relift.experiments.manifest import merged_manifest, new_manifest

@@ -12,7 +12,7 @@ from typing import Any
 
 from relift.errors import Location, ReliftError, counted
 from relift.experiments import checkpoint, store
-from relift.experiments.fingerprints.tasks import changed
+from relift.experiments.fingerprints import changed
 from relift.experiments.ledger import Ledger
 from relift.experiments.progress import progress
 from relift.experiments.records import Run
@@ -23,6 +23,8 @@ from relift.signals import uninterrupted
 
 SHORTEST_WAIT, LONGEST_WAIT = 2.0, 30.0
 """The seconds between checkpoints double from the one to the other."""
+BRIEF = 0.25
+"""A training that is set to take fewer seconds keeps no checkpoint, which would only slow it."""
 
 _log = logging.getLogger("relift")
 
@@ -53,11 +55,14 @@ class TrainingFolder:
         training, path = self._training, self._path / CHECKPOINT
         about = self._resume(episodes, command, overwrite)
         began = due = time.monotonic()
+        first = training.episodes
 
         def after_batch(done: int) -> None:
             nonlocal due
             advance(done)
-            if done < episodes and time.monotonic() >= due:
+            now = time.monotonic()
+            expected = (now - began) * (episodes - first) / (done - first)
+            if done < episodes and now >= due and expected >= BRIEF:
                 with uninterrupted():
                     checkpoint.save(path, training, about | {"done": done})
                     self._keep_unfinished(episodes)
@@ -66,10 +71,12 @@ class TrainingFolder:
 
         try:
             with progress("Episodes", episodes) as advance:
-                training.learn(episodes - training.episodes, after_batch)
+                training.learn(episodes - first, after_batch)
             record = training.record(replay=True)
         except BaseException:
             with uninterrupted():
+                if training.episodes and not path.exists():
+                    checkpoint.save(path, None, about | {"done": 0})
                 self._keep_unfinished(episodes)
                 self._say_what_is_kept()
             raise
@@ -92,7 +99,8 @@ class TrainingFolder:
                     obstacle = "this folder holds an unfinished training, and since then these"
                     obstacle += f" have changed: {', '.join(differences)}"
                 elif overwrite or not about["replaces"]:
-                    checkpoint.restore(path, self._training)
+                    if about["done"]:
+                        checkpoint.restore(path, self._training)
                     _log.info("Going on from episode %d in %s", about["done"], self._path)
                     return about
         except ReliftError:

@@ -9,9 +9,8 @@
 
 import sys
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -21,7 +20,6 @@ from relift.experiments.fingerprints import files
 from relift.experiments.fingerprints.files import digest
 from relift.experiments.fingerprints.values import TaskValues
 from relift.tasks.catalog import open_task
-from relift.tasks.families import FAMILIES
 from relift.tasks.own.task import OwnTask
 from relift.tasks.pddl.task import PddlTask
 
@@ -29,17 +27,11 @@ EPISODES, STEPS, SECONDS = 8, 25, 0.5
 """The limits of the random play. An environment that is too slow for them goes without it."""
 
 
-class Fingerprint(NamedTuple):
-    parts: dict[str, str]
-    """Every digest, by a readable name such as `mine.py`. This is what a folder records."""
-    files: dict[Path, str]
-    """The digests of the files again, by their paths on this machine."""
-
-
-def open_with_fingerprint(given: str | Task, server: str | None = None) -> tuple[Task, Fingerprint]:
-    """As `open_task`. The two go together, since a task reads its data files as it is opened."""
-    if not isinstance(given, str) or given.partition(":")[0] not in FAMILIES:
-        files.watch_files()
+def open_and_digest(
+    given: str | Task, server: str | None
+) -> tuple[Task, dict[str, str], dict[Path, str]]:
+    """The task, the digests of its parts by name, and those of its files by path."""
+    files.watch_files()
     with files.files_read() as data:
         task = open_task(given, server)
         parts = _values_and_play(task) if isinstance(task, OwnTask) else {}
@@ -47,22 +39,13 @@ def open_with_fingerprint(given: str | Task, server: str | None = None) -> tuple
         parts["the list of PDDL files"] = digest(repr([file.name for file in pddl]))
     digests = {file: files.file_digest(file) for file in task_files(task, *data)}
     named = {files.portable_name(file): found for file, found in digests.items()}
-    return task, Fingerprint(named | parts, digests)
+    return task, named | parts, digests
 
 
 def task_files(task: Task, *data: Path) -> list[Path]:
     """A task's modules, background and PDDL files, and any `data`, with all that they import."""
     roots = [*_named_module(task), *_values(task).files, *_pddl_files(task), *data]
     return files.with_imports(roots)
-
-
-def changed(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:
-    """The names of the parts that differ.
-
-    A part that only one side has is no evidence: a data file may not have been read this time, and
-    a new import shows in the file that imports it.
-    """
-    return [name for name in old if new.get(name, old[name]) != old[name]]
 
 
 def _named_module(task: Task) -> list[Path]:
