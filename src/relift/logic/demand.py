@@ -32,7 +32,7 @@ class Demand:
         self.bodies = [list(self._rewritten(body)) for body in bodies]
 
     def view(self, states: States, owners: Ints, values: Floats) -> States:
-        """The states, with what is wanted by the rows of inputs that each is given."""
+        """The states, with a `wanted` fact for each call that these rows of inputs will make."""
         if not self._asked:
             return states
         facts = {}
@@ -92,7 +92,7 @@ class Demand:
                 yield rule._replace(head=wanted, body=(guard, *joins))
 
     def _is_table(self, goal: Term) -> bool:
-        """A table has an end, while arithmetic could go on wanting new numbers."""
+        """Whether a goal has finitely many answers. Arithmetic could ask for ever more numbers."""
         key = key_of(goal)
         return key not in BUILT_IN and isinstance(self.background.definition(key), Relation)
 

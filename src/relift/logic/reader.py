@@ -44,7 +44,7 @@ _ESCAPES = dict(zip("abfnrtvs0e", "\a\b\f\n\r\t\v \0\x1b", strict=True)) | {"\n"
 
 @contextmanager
 def collection_paused() -> Iterator[None]:
-    """Terms form no cycles, and searching them for some takes longer than making them."""
+    """Pause the garbage collector, which would spend longer on new terms than making them does."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

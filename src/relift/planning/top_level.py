@@ -70,7 +70,7 @@ class TopLevel:
         self.trials = Trials(library.task, skills)
 
     def add_starts(self, states: States) -> None:
-        """Add to the games those states where the first design wins, so that others must too."""
+        """Also start trials from those states where the plain design wins, so others must too."""
         won = self.trials.watch(self.rules(self._plain), states).won
         self._starts = States.concatenate([self._starts, states.take(np.flatnonzero(won))])
 

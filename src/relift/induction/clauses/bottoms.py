@@ -23,6 +23,8 @@ SAMPLE = 1000
 
 
 class Seeded(NamedTuple):
+    """The bottom clause of one seed example."""
+
     bottom: Bottom
     literals: list[BottomLiteral]
     """The literal behind each row. A function has a row for each direction."""
@@ -30,7 +32,7 @@ class Seeded(NamedTuple):
 
 
 class _Shape(NamedTuple):
-    """A literal but for its variables."""
+    """What literals share if they differ only in their variables."""
 
     row: tuple[int, int, int, int]
     constants: list[float]
@@ -54,7 +56,7 @@ class Bottoms:
         return any(seeded.saturation.is_cut_short for seeded in self._seeded.values())
 
     def prover(self, seeded: Seeded) -> Prover:
-        """The scene is taken afresh, since any query about the same states may move their store."""
+        """A prover for one seed. Its scene is new, since any query may reallocate the facts."""
         heads, scene = len(self._language.head), self._language.states.scene(self._needs)
         places = np.arange(max(len(seeded.saturation.terms), heads))
         places += len(self._prover.assembled.registers) - heads

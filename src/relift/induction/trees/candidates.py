@@ -99,7 +99,7 @@ class Scope(NamedTuple):
     def refined(
         self, groups: tuple[Group, ...], candidate: Candidate, threshold: float
     ) -> tuple[tuple[Term, ...], tuple[Term, ...], "Scope"]:
-        """A candidate's literals, the same after all that they rely on, and the yes scope."""
+        """A node's `test` and `question` for a candidate, and the scope of its yes branch."""
         template, used = candidate.template, _merged(groups)
         taken = (*self.head, *_merged(self.groups).variables)
         new = fresh_variables(len(template.new_types), taken)
@@ -119,7 +119,7 @@ class Scope(NamedTuple):
 
 
 def answer(examples: TreeExamples, groups: tuple[Group, ...]) -> Answers:
-    """Put to some examples every candidate that uses all of these groups."""
+    """Evaluate, on some examples, every candidate test that uses all of these groups."""
     language, states, size = examples.language, examples.states, len(examples)
     signature = (tuple(examples.head.values()), *(group.types for group in groups))
     found = language.refinements(signature)

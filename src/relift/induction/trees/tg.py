@@ -22,7 +22,7 @@ _Test = tuple[Candidate, float]
 
 
 class _Leaf:
-    """Examples wait here until there are enough to be worth putting every candidate to."""
+    """The statistics of each candidate test. Examples wait here, and are counted in batches."""
 
     def __init__(self, scope: Scope) -> None:
         self.scope = scope

@@ -15,7 +15,7 @@ from relift.logic.tables import encode_rows
 from relift.logic.terms import Clause, Key, Row, Struct, Term, Var, arguments, key_of, variables
 
 FEW = 2
-"""So few clauses are simply tried."""
+"""Up to this many clauses are tried in turn, with no index."""
 MAX_WILDCARDS = 16
 """An argument is indexed unless more clauses than this have a variable there."""
 

@@ -70,7 +70,7 @@ def undo(trail: Trail, size: int) -> None:
 
 
 def check_size(size: int) -> None:
-    """Count a step of a walk over a term, and stop if the term is cyclic or as good as."""
+    """Count a step of a walk over a term, and stop if the term is cyclic or too large."""
     tick()
     if size > MAX_SIZE:
         raise RecursionError

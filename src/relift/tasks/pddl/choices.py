@@ -55,7 +55,7 @@ class _Chooser:
         self._holders.update(self._claims(literals))
 
     def way(self, goals: Sequence[Term], binding: Binding, truth: bool) -> Witness:
-        """For a conjunction to be true under some values of its variables, or false under all."""
+        """Literals that make a conjunction true for some binding, or else false for every one."""
         changing = [goal for goal in goals if self._domain.changes(goal)]
         fixed = in_running_order(goal for goal in goals if goal not in changing)
         bindings = self._start.solutions(fixed, binding)

@@ -77,7 +77,12 @@ class SoccerVectorEnv(ArrayVectorEnv):
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
     def __init__(
-        self, game: str, num_envs: int, size: str = "3v2", render_mode: Any = None, **options: Any
+        self,
+        game: str,
+        num_envs: int,
+        size: str = "3v2",
+        render_mode: str | None = None,
+        **options: Any,
     ) -> None:
         self.task = task = _sized(game, size)
         super().__init__(num_envs, _observations(task), len(task.actions), render_mode, **options)

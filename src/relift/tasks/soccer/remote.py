@@ -42,7 +42,7 @@ def disconnect() -> None:
 
 
 class ServerGame(SoccerGames):
-    """The bodies are a copy of the server's last state, and are put back if it moves on alone."""
+    """One game on a server. If the server has run idle cycles, our last state is put back first."""
 
     def __init__(self, task: SoccerTask, seeds: Ints, address: Address) -> None:
         if len(seeds) > 1:
