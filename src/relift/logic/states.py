@@ -111,7 +111,7 @@ class States:
         """Some of the states, in the given order and with any repeats."""
         which = np.ascontiguousarray(which, np.int64)
         facts = {key: rows_of_owners(rows, which) for key, rows in self.facts.items()}
-        rows = (None if column is None else column[which] for column in self._columns)
+        rows = (None if column is None else column.take(which, axis=0) for column in self._columns)
         return States(self.world, len(which), facts, *rows)
 
     def with_facts(self, facts: Facts) -> "States":

@@ -28,39 +28,38 @@ class Snapshot(NamedTuple):
 
 
 class History(Resumable):
-    checkpointed = ("snapshots", "_recorded", "_stride")
+    checkpointed = ("snapshots", "_sizes", "_recorded", "_stride")
 
     def __init__(self) -> None:
         self.snapshots: dict[int, Snapshot] = {}
         """By the number of episodes that had been played. The last one is the present."""
+        self._sizes: list[int] = []
         self._recorded = 0
         self._stride = 1
 
     def record(self, played: int, model: TiledModels, examples: Examples, batch: Episodes) -> None:
         earlier = self.snapshots[max(self.snapshots)].episodes if self.snapshots else ()
         recent = (*earlier, _last_steps(batch))[-RECENT_BATCHES:]
-        while len(recent) > 1 and sum(map(_episode_bytes, recent)) > PART_BYTES:
-            recent = recent[1:]
-        snapshot = Snapshot(model, _evenly_thinned(examples), recent)
+        sizes = list(map(_episode_bytes, recent))
+        while len(recent) > 1 and sum(sizes) > PART_BYTES:
+            recent, sizes = recent[1:], sizes[1:]
+        examples = _evenly_thinned(examples)
+        size = model.weights.nbytes + _example_bytes(examples) + sum(sizes)
         if self._recorded % self._stride:
             self.snapshots.popitem()
-        while self.snapshots and not self._has_room(snapshot):
+            self._sizes.pop()
+        while len(self._sizes) >= MAX_SNAPSHOTS or sum(self._sizes) > max(MAX_BYTES - size, 0):
             self.snapshots = dict(list(self.snapshots.items())[1::2])
+            self._sizes = self._sizes[1::2]
             self._stride *= 2
-        self.snapshots[played] = snapshot
+        self.snapshots[played] = Snapshot(model, examples, recent)
+        self._sizes.append(size)
         self._recorded += 1
 
     def at(self, progress: float) -> Snapshot:
         """The snapshot nearest to this share of all the episodes."""
         wanted = progress * max(self.snapshots)
         return self.snapshots[min(self.snapshots, key=lambda played: abs(played - wanted))]
-
-    def _has_room(self, new: Snapshot) -> bool:
-        size = sum(
-            model.weights.nbytes + _example_bytes(examples) + sum(map(_episode_bytes, episodes))
-            for model, examples, episodes in (*self.snapshots.values(), new)
-        )
-        return len(self.snapshots) < MAX_SNAPSHOTS and size <= MAX_BYTES
 
 
 def _evenly_thinned(examples: Examples) -> Examples:

@@ -160,7 +160,7 @@ class Sarsa(Standalone):
 
         features = self.feature_values(kept.states)
         codes = self.model.tiles.codes(features)
-        targets = self._targets(kept, self.model.predict(codes).take(kept.after, axis=0))
+        targets = self._targets(kept, self.model.predict(codes.take(kept.after, axis=0)))
 
         tiles = self.model.tiles
         if self.episodes >= 2 * self._tiled_at:
