@@ -58,14 +58,14 @@ def labelled(language, text):
 
 
 @pytest.mark.parametrize("strategy", ["breadth", "heuristic", "random"])
-@pytest.mark.parametrize("covering", [False, True])
-def test_rules_cover_what_the_engine_says(strategy, covering):
+@pytest.mark.parametrize("weighted", [False, True])
+def test_rules_cover_what_the_engine_says(strategy, weighted):
     language, rng = graphs(), np.random.default_rng(1)
     labels = labelled(language, "edge(X, Y), size(Y) > 6") ^ (rng.random(300) < 0.1)
-    weights = 1.0 * (rng.random(300) < 0.7) if covering else np.ones(300)
+    weights = rng.choice([0, 0.5, 2], 300) if weighted else np.ones(300)
     search = ClauseSearch(language, SearchSettings(strategy=strategy, depth=3, nodes=2000))
-    rules = search.cover(labels, rng, weights > 0)[:1] if covering else search.glean(labels, rng)
-    assert len(rules) > (0 if covering else 20)
+    rules = search.glean(labels, rng, weights)
+    assert len(rules) > 20
     for rule, holds in zip(rules, covered_by(language, [r.body for r in rules]).T, strict=True):
         assert (rule.covered == holds & (weights > 0)).all(), goals_text(rule.body)
         assert rule.precision == pytest.approx(weights @ (holds & labels) / (weights @ holds))

@@ -65,15 +65,16 @@ class TheoryLearner:
         procedures = problem.procedures(key_of(self.head.goal))
         rows = [self.head.places_of(atom) for atom in atoms]
         types = [place.type for place in self.head.mode.places]
-        scope = CallScope(types, rows, chosen.literals)
-        program = CompiledProgram(problem.interpreter, procedures, scope)
+        program = CompiledProgram(
+            problem.interpreter, procedures, CallScope(types, rows, chosen.literals)
+        )
         for key in program.with_equal_numbers():
             cause = f"{key_text(key)} has numbers, such as 1 and 1.0, that count as one value here"
             problem.note(cause, problem.interpreter.predicates[key].clauses[0].where)
         self.search = ClauseSearch(ProgramLanguage(program, self.head, rows), chosen)
 
     def theory(self, training: Bools, seed: int) -> list[Clause]:
-        rules = self.search.cover(self.labels, np.random.default_rng(seed), training)
+        rules = self.search.cover(self.labels, np.random.default_rng(seed), training.astype(float))
         if self.search.bottoms.any_cut_short:
             limits = f"{MAX_BOTTOM:,} literals or {MAX_RECALL:,} answers to a call"
             self.problem.note(f"a bottom clause is cut short at {limits}", self.problem.where)

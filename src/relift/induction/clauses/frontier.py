@@ -48,7 +48,7 @@ class SearchTree(NamedTuple):
     """The body's LENGTH and the mask of head variables that are BOUND. Then whether its last
     literal has FRESH variables (ONLY_FRESH if that is all it does), and any BODY variables."""
     values: Floats
-    """The number of POSITIVES and NEGATIVES covered, the SCORE and the PRIORITY."""
+    """The weight of the POSITIVES and NEGATIVES covered, the SCORE and the PRIORITY."""
     covers: Bits
     heap: Ints
     seen: Bits

@@ -42,12 +42,21 @@ from relift.induction.clauses.frontier import (
 from relift.jit import inner_kernel, lean_kernel
 
 
+class TrainingSet(NamedTuple):
+    """The examples that one search counts."""
+
+    sides: Bits
+    """A bitset of the POSITIVES, and one of the NEGATIVES."""
+    weights: Floats
+    """Empty if each example counts once."""
+
+
 class Scratch(NamedTuple):
     components: Ints
     """For each variable, a mask of the steps in its component. 0 until a step introduces it."""
     wanted: Bits
     histogram: Floats
-    """How many POSITIVES and NEGATIVES pass each number of thresholds."""
+    """The weight of the POSITIVES and NEGATIVES that pass each number of thresholds."""
 
 
 @lean_kernel
@@ -55,7 +64,7 @@ def refine(
     cache: Cache,
     prover: Prover,
     bottom: Bottom,
-    sides: Bits,
+    sample: TrainingSet,
     aim: Aim,
     tree: SearchTree,
     scratch: Scratch,
@@ -63,7 +72,6 @@ def refine(
 ) -> int:
     """Search from the tree's root, leave the winners in the tree, and give the clauses tested.
 
-    `sides` has a bitset of the POSITIVES to count, and one of the NEGATIVES.
     `draws` are uniform numbers that make the search random. It is not if there are none.
     """
     heads, tested, expanded = prover.heads.shape[1], 0, 0
@@ -81,8 +89,8 @@ def refine(
                 continue
             tested += 1
             entry = find_entry(cache, prover, bottom, tree.steps[size], component)
-            if _count(cache, prover, bottom, sides, aim, tree, scratch, size, component, entry):
-                _judge(cache, bottom, sides, aim, tree, scratch, size, entry)
+            if _count(cache, prover, bottom, sample, aim, tree, scratch, size, component, entry):
+                _judge(cache, bottom, sample, aim, tree, scratch, size, entry)
                 if _is_worth_refining(bottom, aim, tree, parent, size):
                     push(tree, waiting, size, aim.breadth_first)
                     size, waiting = size + 1, waiting + 1
@@ -159,7 +167,7 @@ def _count(
     cache: Cache,
     prover: Prover,
     bottom: Bottom,
-    sides: Bits,
+    sample: TrainingSet,
     aim: Aim,
     tree: SearchTree,
     scratch: Scratch,
@@ -167,14 +175,14 @@ def _count(
     component: int,
     entry: int,
 ) -> bool:
-    """Narrow a node's cover, and count it. False as soon as the node is known to be of no use."""
+    """Narrow a node's cover, and weigh it. False as soon as the node is known to be of no use."""
     words, length, steps = tree.covers.shape[1], tree.nodes[node, LENGTH], tree.steps[node]
     is_function = bottom.literals[steps[length - 1, LITERAL], SIGN] != 0
-    is_leaf = length == len(steps) and not is_function
+    is_leaf = length == len(steps) and not is_function and not len(sample.weights)
     for side in range(2):
         enough, missing = aim.noise if is_leaf and side == NEGATIVES else np.inf, False
         for word in range(words):
-            wanted = tree.covers[node, word] & sides[side, word]
+            wanted = tree.covers[node, word] & sample.sides[side, word]
             enough -= count_bits(wanted & cache.words[entry + words + word])
             scratch.wanted[word] = wanted & ~cache.words[entry + word]
             missing |= scratch.wanted[word] != 0
@@ -182,8 +190,14 @@ def _count(
             fill_entry(cache, prover, bottom, steps, component, entry, scratch.wanted, enough)
         total = 0.0
         for word in range(words):
-            tree.covers[node, word] &= cache.words[entry + words + word] | ~sides[side, word]
-            total += count_bits(tree.covers[node, word] & sides[side, word])
+            tree.covers[node, word] &= cache.words[entry + words + word] | ~sample.sides[side, word]
+            bits = tree.covers[node, word] & sample.sides[side, word]
+            if not len(sample.weights) or is_function:
+                total += count_bits(bits)
+                continue
+            while bits:
+                total += sample.weights[64 * word + lowest_bit(bits)]
+                bits &= bits - np.uint64(1)
         tree.values[node, side] = total
         if side == POSITIVES and not is_function:
             if total < aim.min_positives or not total:
@@ -197,7 +211,7 @@ def _count(
 def _judge(
     cache: Cache,
     bottom: Bottom,
-    sides: Bits,
+    sample: TrainingSet,
     aim: Aim,
     tree: SearchTree,
     scratch: Scratch,
@@ -216,10 +230,11 @@ def _judge(
         for level in range(histogram.shape[1]):
             histogram[side, level] = 0
         for word in range(tree.covers.shape[1]):
-            bits = tree.covers[node, word] & sides[side, word]
+            bits = tree.covers[node, word] & sample.sides[side, word]
             while bits:
                 example = np.uint64(64 * word + lowest_bit(bits))  # Unsigned indexes are faster.
-                histogram[side, cache.levels[np.uint64(levels) + example]] += 1
+                weight = sample.weights[example] if len(sample.weights) else 1.0
+                histogram[side, cache.levels[np.uint64(levels) + example]] += weight
                 bits &= bits - np.uint64(1)
         for level in range(histogram.shape[1] - 1, 0, -1):
             histogram[side, level - 1] += histogram[side, level]

@@ -18,7 +18,7 @@ class FoundRule:
     write_body: Callable[[], tuple[Term, ...]]
     """Most rules are never selected, and so never need their goals."""
     covered: Bools
-    """Which examples it covers. False for any that the search left out."""
+    """Which examples it covers. False for any whose weight was 0."""
     precision: float
     recall: float
 

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from relift.arrays import Bools
+from relift.arrays import Bools, Floats
 from relift.errors import ReliftError
 from relift.induction.clauses.bottoms import Bottoms, Seeded
 from relift.induction.clauses.coverage import Bits, Cache
@@ -23,7 +23,7 @@ from relift.induction.clauses.frontier import (
     score,
 )
 from relift.induction.clauses.language import Language
-from relift.induction.clauses.refinement import Scratch, refine
+from relift.induction.clauses.refinement import Scratch, TrainingSet, refine
 from relift.induction.clauses.rulesets import FoundRule
 from relift.induction.clauses.scores import Formula, ScoreName, formula
 from relift.induction.thresholds import MAX_THRESHOLDS
@@ -71,7 +71,10 @@ class SearchSettings(Section):
 
 
 class ClauseSearch:
-    """Searches on one set of examples. They share all that they prove, whatever their labels."""
+    """Searches on one set of examples. They share all that they prove, whatever their labels.
+
+    `weights` count each example so many times, and 0 leaves it out.
+    """
 
     def __init__(self, language: Language, settings: SearchSettings | None = None) -> None:
         self.language = language
@@ -95,67 +98,79 @@ class ClauseSearch:
             np.zeros(2 << settings.nodes.bit_length(), np.uint64),
         )
 
-    def glean(self, labels: Bools, rng: np.random.Generator) -> list[FoundRule]:
+    def glean(
+        self, labels: Bools, rng: np.random.Generator, weights: Floats | None = None
+    ) -> list[FoundRule]:
         """Gleaner: from each of several seeds, the best rule at every level of recall.
 
         A seed is drawn from the positives that the best rules of earlier seeds miss. Two seeds may
         give the same rule.
         """
-        labels, every = self._checked(labels), np.ones(len(labels), np.bool_)
-        unused, missed = labels.astype(np.float64), every.copy()
+        labels, weights = self._checked(labels, weights)
+        unused, missed = weights * labels, np.ones(len(labels), np.bool_)
         rules: list[FoundRule] = []
         for turn in range(min(self.settings.seeds, int(np.count_nonzero(unused)))):
             chances = unused * missed if unused @ missed else unused
             seed = int(rng.choice(len(labels), p=chances / chances.sum()))
             unused[seed] = 0
-            found = self._search(seed, labels, every, self.settings.bins, rng, turn)
+            found = self._search(seed, labels, weights, self.settings.bins, rng, turn)
             rules += found
             if found:
                 missed &= ~min(found, key=lambda r: 1 / r.precision + 1 / r.recall).covered
         return rules
 
     def cover(
-        self, labels: Bools, rng: np.random.Generator, training: Bools | None = None
+        self, labels: Bools, rng: np.random.Generator, weights: Floats | None = None
     ) -> list[FoundRule]:
         """Aleph's `induce`: take the best rule for a positive that is left, until none is left.
 
         A rule must score better than its seed would alone. Its precision and recall are among the
-        examples that were left, and so is its coverage. `training` marks the examples to use.
+        examples that were left, and so is its coverage.
         """
-        labels, sample = self._checked(labels), self.settings.sample
-        used = self._checked(np.ones_like(labels) if training is None else training)
+        labels, weights = self._checked(labels, weights)
         rules: list[FoundRule] = []
         for turn in count():
-            left = np.flatnonzero(used & labels)
-            if len(left) < max(1, self.settings.min_positives):
+            left = np.flatnonzero(weights * labels)
+            if not len(left) or weights @ labels < self.settings.min_positives:
                 break
-            seeds = rng.permutation(left)[:sample] if sample else left[:1]
+            seeds = (
+                rng.permutation(left)[: self.settings.sample] if self.settings.sample else left[:1]
+            )
             found = [
                 (self._tree.values[0, SCORE], rule)
                 for seed in seeds.tolist()
-                for rule in self._search(seed, labels, used, 0, rng, turn)
+                for rule in self._search(seed, labels, weights, 0, rng, turn)
             ]
             if found:
                 rules.append(max(found, key=itemgetter(0))[1])
-            used[rules[-1].covered & labels if found else seeds] = False
+            weights[rules[-1].covered & labels if found else seeds] = 0
         return rules
 
-    def _checked(self, flags: Bools) -> Bools:
-        if np.shape(flags) != (size := self.language.examples.size,):
-            raise ValueError(f"expected a flag for each of {size} examples")
-        return np.array(flags, np.bool_)
+    def _checked(self, labels: Bools, weights: Floats | None) -> tuple[Bools, Floats]:
+        size = self.language.examples.size
+        weights = np.ones(size) if weights is None else np.array(weights, np.float64)
+        if np.shape(labels) != (size,) or weights.shape != (size,) or not (weights >= 0).all():
+            raise ValueError(f"expected {size} labels, and as many weights that are not negative")
+        return np.asarray(labels, np.bool_), weights
 
     def _search(
-        self, seed: int, labels: Bools, used: Bools, bins: int, rng: np.random.Generator, turn: int
+        self,
+        seed: int,
+        labels: Bools,
+        weights: Floats,
+        bins: int,
+        rng: np.random.Generator,
+        turn: int,
     ) -> list[FoundRule]:
-        seeded, tree, counted = self.bottoms.of(seed), self._tree, used.copy()
-        aim = self._aim(float(np.sum(used & labels)), float(np.sum(used & ~labels)), bins)
+        seeded, tree, counted = self.bottoms.of(seed), self._tree, weights > 0
+        aim = self._aim(float(weights @ labels), float(weights @ ~labels), bins)
         for column, place in enumerate(self.language.head.values()):
             if place.role == CONSTANT:
                 values = self.language.examples.values[:, column]
                 counted &= values == values[seed]
-        self._plant(seeded, aim, labels, counted)
+        self._plant(seeded, aim, labels, weights * counted, seed)
         sides = np.array([_bits(counted & labels), _bits(counted & ~labels)])
+        is_weighted = (weights[counted] != 1).any()
         scratch = Scratch(
             np.zeros(len(seeded.saturation.terms), np.int64),
             np.zeros(sides.shape[1], np.uint64),
@@ -163,8 +178,16 @@ class ClauseSearch:
         )
         strategy = self.settings.strategy
         is_random = strategy == "random" or (strategy == "both" and turn % 2 == 1)
-        draws, prover = rng.random(257) if is_random else np.empty(0), self.bottoms.prover(seeded)
-        self.tested += refine(self._cache, prover, seeded.bottom, sides, aim, tree, scratch, draws)
+        self.tested += refine(
+            self._cache,
+            self.bottoms.prover(seeded),
+            seeded.bottom,
+            TrainingSet(sides, weights if is_weighted else np.empty(0)),
+            aim,
+            tree,
+            scratch,
+            rng.random(257) if is_random else np.empty(0),
+        )
         winners = np.flatnonzero(tree.nodes[: max(bins, 1), LENGTH] >= 0)
         return [self._rule(seeded, row, aim.all_positives) for row in winners.tolist()]
 
@@ -183,17 +206,17 @@ class ClauseSearch:
             complete=(1 << len(self.language.head)) - 1,
         )
 
-    def _plant(self, seeded: Seeded, aim: Aim, labels: Bools, counted: Bools) -> None:
+    def _plant(self, seeded: Seeded, aim: Aim, labels: Bools, weights: Floats, seed: int) -> None:
         """Clear the tree, and put in its root: the clause with no body."""
         tree, root = self._tree, max(aim.bins, 1)
         tree.seen[:] = 0
         tree.nodes[: root + 1], tree.values[: root + 1] = 0, 0
         tree.nodes[:root, LENGTH], tree.nodes[root, BOUND] = -1, seeded.bottom.given
-        tree.covers[root] = _bits(counted)
-        tree.values[root, :SCORE] = np.sum(counted & labels), np.sum(counted & ~labels)
+        tree.covers[root] = _bits(weights > 0)
+        tree.values[root, :SCORE] = weights @ labels, weights @ ~labels
         if not aim.bins:
-            alone, least = score(aim, 1.0, 0.0, 1), self.settings.min_score
-            to_beat = (alone, 1.0) if least is None or least <= alone else (least, 0)
+            alone, least = score(aim, weights[seed], 0.0, 1), self.settings.min_score
+            to_beat = (alone, weights[seed]) if least is None or least <= alone else (least, 0)
             tree.values[0, [SCORE, POSITIVES]] = to_beat
 
     def _rule(self, seeded: Seeded, row: int, all_positives: float) -> FoundRule:
