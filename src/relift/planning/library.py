@@ -50,7 +50,7 @@ class Library:
         self, task: PddlTask, settings: PlanningSettings, rng: np.random.Generator
     ) -> None:
         self.task, self._settings, self._rng = task, settings, rng
-        self._operators = operators = operators_of(task.domain)
+        self._operators = operators = operators_of(task.domain_for_skills)
         _check_size("actions, or cases of their preconditions,", operators, MAX_OPERATORS)
         _check_size("changing predicates", task.domain.fluents, MAX_FLUENTS)
         self.problems = ground_problems(task, operators)

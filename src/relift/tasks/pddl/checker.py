@@ -16,7 +16,7 @@ from relift.logic.terms import (
     substitute,
 )
 from relift.tasks.pddl.limits import MAX_TESTS, over
-from relift.tasks.pddl.model import Domain, Problem, condition_text, in_order, pddl_text
+from relift.tasks.pddl.model import TOTAL_COST, Domain, Problem, condition_text, in_order, pddl_text
 
 Binding = dict[Var, Term]
 
@@ -40,12 +40,12 @@ def check_plan(domain: Domain, problem: Problem, plan: Sequence[Term]) -> Verdic
 class PlainState:
     def __init__(self, domain: Domain, problem: Problem) -> None:
         self.facts = {*problem.static, *problem.start, *problem.typing}
-        self.cost = 0.0
         self._index: dict[tuple[Term, ...], dict[Term, None]] = {}
         """The facts under each of their labels. It is made when a quantifier first needs it."""
         self._domain = domain
         self._problem = problem
         self._priced = any(schema.costs for schema in domain.schemas.values())
+        self.cost = problem.values.get(TOTAL_COST, 0.0) if self._priced else 0.0
         self._begin_work(problem.where)
 
     def apply(self, action: Term) -> str | None:
@@ -56,6 +56,10 @@ class PlainState:
             return "the domain has no such action"
         binding: Binding = dict(zip(schema.parameters, arguments(action), strict=True))
         self._begin_work(schema.where)
+        costs = [substitute(cost, binding) for cost in schema.costs] if self._priced else [1.0]
+        for cost in costs:
+            if not isinstance(cost, float) and cost not in self._problem.values:
+                return f"its cost {pddl_text(cost)} has no value"
         if not self._holds((*schema.typing, *schema.precondition), binding):
             return "its precondition does not hold"
         changes = [
@@ -65,9 +69,8 @@ class PlainState:
         ]
         for atom, added in sorted(changes, key=lambda change: change[1]):
             self._set(atom, added)
-        for amount in schema.costs if self._priced else (1.0,):
-            value = self._problem.values.get(substitute(amount, binding), 0.0)
-            self.cost += amount if isinstance(amount, float) else value
+        for cost in costs:
+            self.cost += cost if isinstance(cost, float) else self._problem.values[cost]
         return None
 
     def _begin_work(self, where: Location | None) -> None:

@@ -11,12 +11,19 @@ from relift.logic.goals import BUILT_IN
 from relift.logic.terms import Struct, Term, Var, conjunction, disjunction, make, negation
 from relift.logic.vocabulary import GOAL_PREFIX
 from relift.tasks.pddl.limits import MAX_VARIABLES, over
-from relift.tasks.pddl.model import ANY_TYPE, Effect, Literal, in_order, in_running_order, is_a
+from relift.tasks.pddl.model import (
+    ANY_TYPE,
+    TOTAL_COST,
+    Effect,
+    Literal,
+    in_order,
+    in_running_order,
+    is_a,
+)
 from relift.tasks.pddl.syntax import SExpression
 
 EITHER = " or "
 """Joins the members of an `either` into the name of one type."""
-TOTAL_COST = "total-cost"
 
 _BRANCHES = 4
 """Longer disjunctions are bracketed in groups, since each `;` in a row nests a term deeper."""
@@ -52,6 +59,13 @@ def _type_name(node: SExpression, position: int) -> str:
     if either.head != "either" or len(either) < 2:
         raise either.error("expected a type or (either TYPE ...)")
     return EITHER.join(sorted({either.name(member) for member in range(1, len(either))}))
+
+
+def function_term(node: SExpression, position: int) -> SExpression:
+    """The function term at a position. One with no arguments may be written without brackets."""
+    if position < len(node) and isinstance(word := node.items[position], str):
+        return SExpression(node.file, node.where(position).line or node.line, [word])
+    return node.child(position)
 
 
 def read_number(node: SExpression, position: int) -> float:
@@ -137,7 +151,7 @@ class FormulaScope:
                 return witness if exists == positive else (negation(witness),)
             case "=":
                 node.expect(2)
-                if any(isinstance(item, SExpression) for item in node.items):
+                if any(map(self._is_numeric, node.items[1:])):
                     raise node.error("numeric conditions (=) are not supported")
                 sides = self._term(node, 1), self._term(node, 2)
                 return (Struct("==" if positive else "\\==", sides),)
@@ -170,12 +184,17 @@ class FormulaScope:
 
     def _cost(self, node: SExpression, condition: tuple[Term, ...]) -> Term:
         node.expect(2)
-        if node.child(1).items != [TOTAL_COST]:
+        if function_term(node, 1).items != [TOTAL_COST]:
             raise node.error(f"numeric fluents are not supported, except for ({TOTAL_COST})")
         if condition:
             raise node.error("a cost inside when or forall is not supported")
-        amount = node.items[2]
-        return read_number(node, 2) if isinstance(amount, str) else self.function(amount)
+        if (amount := function_term(node, 2)).head == TOTAL_COST:
+            raise node.error(f"a cost that depends on ({TOTAL_COST}) is not supported")
+        return self.function(amount) if self._is_numeric(node.items[2]) else read_number(node, 2)
+
+    def _is_numeric(self, item: SExpression | str) -> bool:
+        """Whether an item is a function term or an expression."""
+        return not isinstance(item, str) or (item in self.functions and item not in self.terms)
 
     def _application(
         self, node: SExpression, name: str, known: Mapping[str, tuple[str, ...]], noun: str

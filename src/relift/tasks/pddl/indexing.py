@@ -9,7 +9,7 @@ from math import prod
 from relift.logic.terms import Term, Var, arguments, key_of, make
 from relift.logic.vocabulary import Vocabulary
 from relift.tasks.pddl.grounding import Grounder, Grounding
-from relift.tasks.pddl.model import IS_A, Domain, Literal, Problem, Schema, in_order
+from relift.tasks.pddl.model import IS_A, Domain, Literal, Problem, Schema, has_value, in_order
 from relift.tasks.pddl.simulator import first_states
 
 MAX_LISTED = 100_000
@@ -89,7 +89,7 @@ def _atom_ranges(domain: Domain, objects: Mapping[str, set[str]]) -> Ranges:
 def _reachable(domain: Domain, problems: Sequence[Problem], vocabulary: Vocabulary) -> Grounding:
     grounder = Grounder(domain, vocabulary)
     found = [grounder.ground(first_states([problem])) for problem in problems]
-    statics = [{*problem.static, *problem.typing} for problem in problems]
+    statics = [{*p.static, *p.typing}.difference(map(has_value, p.values)) for p in problems]
     differing = set.union(*statics) - set.intersection(*statics)
     atoms = in_order(atom for one in found for atom in one.atoms) + in_order(differing)
     return Grounding(atoms, in_order(action for one in found for action in one.actions))

@@ -1,6 +1,7 @@
 """Domains and problems, with their conditions written as goals of the logic engine.
 
 A type is the static fact `isA(Object, Type)`, and a quantified variable starts with such a goal.
+`hasValue_f(...)` is the static fact that a problem gives the function term `f(...)` a value.
 PDDL names are read in lower case, so a name of ours that has a capital can never clash with one.
 """
 
@@ -16,6 +17,7 @@ from relift.logic.vocabulary import GOAL_PREFIX
 
 IS_A = "isA"
 ANY_TYPE = "object"
+TOTAL_COST = "total-cost"
 _CONNECTIVES = {"\\+", ",", ";", "==", "\\==", "true", "fail", IS_A}
 
 
@@ -58,6 +60,7 @@ class Schema:
     parameters: tuple[Var, ...]
     types: tuple[str, ...]
     precondition: tuple[Term, ...]
+    """It ends with the `cost_conditions`."""
     effects: tuple[Effect, ...]
     costs: tuple[Term, ...]
     """The numbers and function terms that the action adds to `total-cost`."""
@@ -70,6 +73,11 @@ class Schema:
     @property
     def typing(self) -> tuple[Term, ...]:
         return tuple(map(is_a, self.parameters, self.types))
+
+    @property
+    def cost_conditions(self) -> tuple[Term, ...]:
+        """An action does not apply where its cost is undefined."""
+        return in_order(has_value(cost) for cost in self.costs if not isinstance(cost, float))
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,6 +146,10 @@ class Problem:
 
 def is_a(term: Term, type_name: str) -> Term:
     return Struct(IS_A, (term, type_name))
+
+
+def has_value(function: Term) -> Term:
+    return make(f"hasValue_{key_of(function)[0]}", *arguments(function))
 
 
 def as_literal(goal: Term) -> Literal | None:

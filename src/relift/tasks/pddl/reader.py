@@ -11,8 +11,8 @@ from relift.logic.reader import collection_paused
 from relift.logic.terms import Term, arguments, conjunction, conjuncts, key_of, operands, variables
 from relift.tasks.pddl.formulas import (
     EITHER,
-    TOTAL_COST,
     FormulaScope,
+    function_term,
     predicate_name,
     read_number,
     typed_list,
@@ -27,10 +27,12 @@ from relift.tasks.pddl.limits import (
 )
 from relift.tasks.pddl.model import (
     ANY_TYPE,
+    TOTAL_COST,
     Domain,
     Problem,
     Schema,
     as_literal,
+    has_value,
     in_order,
     pddl_text,
 )
@@ -100,11 +102,14 @@ def parse_problem(text: str, domain: Domain, file: str = "<problem>") -> Problem
     if len(sections[":goal"]) != 1:
         raise definition.error("a problem needs exactly one (:goal ...)")
     for metric in sections[":metric"]:
-        if metric.word(1) != "minimize" or metric.child(2).head not in (TOTAL_COST, "total-time"):
+        metric.expect(2)
+        measure = function_term(metric, 2).items
+        if metric.word(1) != "minimize" or measure not in ([TOTAL_COST], ["total-time"]):
             raise metric.error(f"the only supported metric is minimize ({TOTAL_COST})")
 
     ordered = sorted(facts, key=pddl_text)
     static = tuple(fact for fact in ordered if key_of(fact)[0] not in domain.fluents)
+    static += in_order(has_value(term) for term in values if term != TOTAL_COST)
     start = tuple(fact for fact in ordered if key_of(fact)[0] in domain.fluents)
     (goal := sections[":goal"][0]).expect(1)
     parts = list(islice(_goal_parts(scope, goal.child(1), objects), MAX_GOALS + 1))
@@ -195,7 +200,8 @@ def _schema(scope: FormulaScope, node: SExpression) -> Schema:
     effects = tuple(sorted(set(inner.effects(parts[":effect"], (), costs)), key=str))
     precondition = inner.condition(parts[":precondition"])
     signature = node.name(1), tuple(types), tuple(types.values())
-    return Schema(*signature, precondition, effects, tuple(costs), node.where())
+    schema = Schema(*signature, precondition, effects, tuple(costs), node.where())
+    return replace(schema, precondition=precondition + schema.cost_conditions)
 
 
 def _initial(
@@ -203,14 +209,19 @@ def _initial(
 ) -> tuple[set[Term], dict[Term, float]]:
     facts: set[Term] = set()
     values: dict[Term, float] = {}
+    denied: list[tuple[Term, SExpression]] = []
     members = {name: set(items) for name, items in objects.items()}
     for node in (child for section in sections for child in section.children()):
         if (head := node.head) == "=":
             node.expect(2)
-            if node.child(1).items != [TOTAL_COST]:
-                values[scope.function(node.child(1))] = read_number(node, 2)
+            if node.items[1] == node.items[2] and node.items[1] in scope.terms:
+                continue
+            written, value = function_term(node, 1), read_number(node, 2)
+            term = TOTAL_COST if written.items == [TOTAL_COST] else scope.function(written)
+            if values.setdefault(term, value) != value:
+                raise node.error(f"{pddl_text(term)} already has the value {values[term]:g}")
         elif head == "not":
-            scope.condition(node)
+            denied += [(atom, node) for goal in scope.condition(node) for atom in arguments(goal)]
         elif head == "at" and len(node) == 3 and isinstance(node.items[2], SExpression):
             raise node.error("timed initial literals (at) are not supported")
         else:
@@ -219,6 +230,9 @@ def _initial(
             for item, wanted in zip(arguments(fact), types, strict=True):
                 if item not in members[wanted]:
                     raise node.error(f"{head} takes a {wanted}, but {item} is not one")
+    for atom, node in denied:
+        if atom in facts and node.child(1).head != "=":
+            raise node.error(f"{pddl_text(atom)} is said to be both true and false")
     return facts, values
 
 

@@ -32,6 +32,7 @@ _UNSUPPORTED = {
     "probabilistic": "probabilistic effects",
     "oneof": "non-deterministic effects",
     **dict.fromkeys(("<", ">", "<=", ">="), "numeric conditions"),
+    **dict.fromkeys("+-*/", "arithmetic expressions"),
     **dict.fromkeys(("assign", "decrease", "scale-up", "scale-down"), "numeric fluents"),
 }
 

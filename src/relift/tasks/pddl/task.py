@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from relift.logic.states import States
 from relift.logic.terms import arguments
 from relift.tasks.pddl.choices import with_choices
 from relift.tasks.pddl.env import PddlEnv
+from relift.tasks.pddl.grounding import Grounder, Grounding
 from relift.tasks.pddl.model import ANY_TYPE, Domain, Literal, Problem, pddl_text
 from relift.tasks.pddl.reader import load_domain, load_problem
 from relift.tasks.pddl.simulator import Simulator, first_states
@@ -24,6 +26,8 @@ from relift.tasks.pddl.vocabulary import domain_vocabulary
 
 STEPS_PER_OBJECT = 10
 """An episode is cut short after this many steps for each object and each goal of its problem."""
+MAX_COMPARED = 10_000
+"""The most instances of an action among which an undefined cost is looked for."""
 _NO_CHANCE = np.random.default_rng(0)
 """PDDL is deterministic, so nothing is ever drawn from this."""
 
@@ -119,6 +123,30 @@ class PddlTask(Model):
         model = copy(self)
         model._is_open_ended = True
         return model
+
+    @cached_property
+    def domain_for_skills(self) -> Domain:
+        """The domain without its cost conditions, unless they rule out a reachable action.
+
+        Skills then do not test for a value that their training problems always give.
+        """
+        schemas = {
+            name: replace(s, precondition=s.precondition[: -len(s.cost_conditions) or None])
+            for name, s in self.domain.schemas.items()
+        }
+        if schemas == self.domain.schemas:
+            return self.domain
+        shorter = replace(self.domain, schemas=schemas)
+        both = [Grounder(d, self.vocabulary, MAX_COMPARED) for d in (self.domain, shorter)]
+
+        def reachable(grounder: Grounder, problem: Problem) -> Grounding | None:
+            try:
+                return grounder.ground(first_states([problem]))
+            except ReliftError:
+                return None
+
+        same = all(reachable(both[0], p) == reachable(both[1], p) for p in self.problems)
+        return shorter if same else self.domain
 
     @cached_property
     def _stuck_at_start(self) -> Bools:

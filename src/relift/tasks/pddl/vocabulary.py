@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from relift.logic.terms import Clause, Struct, Term, declaration, key_of, make
 from relift.logic.vocabulary import Vocabulary
-from relift.tasks.pddl.model import IS_A, Domain, Literal
+from relift.tasks.pddl.model import IS_A, Domain, Literal, has_value
 
 
 def domain_vocabulary(domain: Domain) -> Vocabulary:
@@ -21,6 +21,8 @@ def mode(name: str, types: Sequence[str], role: str = "-") -> Term:
 
 def _declarations(domain: Domain) -> Iterator[Clause]:
     yield declaration("static", make("/", IS_A, 2))
+    for name, types in domain.functions.items():
+        yield declaration("static", make("/", has_value(name), len(types)))
     for narrow, types in domain.supertypes.items():
         yield from (declaration("subtype", narrow, wide) for wide in types if wide != narrow)
     for name, types in domain.predicates.items():
