@@ -32,7 +32,7 @@ def learn(name: str) -> tuple[float, float, int]:
         learner = TheoryLearner(problem, atoms, labels, settings)
         loaded = time.process_time()
         learner.theory(np.ones(len(atoms), np.bool_), 0)
-        return loaded - start, time.process_time() - loaded, learner.search.tested
+        return loaded - start, time.process_time() - loaded, learner.tested
 
 
 def glean_seconds(size: int) -> float:

@@ -8,7 +8,7 @@ import relift
 from relift.cli import main
 from relift.errors import ReliftError
 from relift.formats.aleph.reading import read_problem
-from relift.formats.aleph.settings import search_settings
+from relift.formats.aleph.settings import aleph_settings
 from relift.formats.aleph.validation import stratified_folds
 from relift.logic.prolog import interpreter
 from relift.logic.writer import clause_text
@@ -113,17 +113,13 @@ def test_heads_with_constants_and_outputs(stem):
 @pytest.mark.parametrize(
     ("line", "named"),
     [
-        (":- set(newvars, 5).", "set(newvars, 5) is not supported"),
-        (":- set(evalfn, posonly).", "set(evalfn, posonly) is not supported"),
-        (":- set(evalfn, user). cost(_, [P, N, _], C) :- C is P * N.", "cost/3"),
-        ("prune(_) :- fail.", "prune/1"),
-        ("false :- hypothesis(_, _, _).", "false/0"),
+        (":- set(openlist, 5).", "set(openlist, 5) is not supported"),
+        (":- set(search, df).", "so bf is used"),
+        (":- set(noize, 5).", "did you mean noise"),
         ("s --> [a].", "grammar rules"),
         (":- modeb(1, w(+box, #n)), determination(heavy/1, w/2). w(a, 1). w(b, 1.0).", "1.0"),
-        (":- lazy_evaluate(kind/2).", "lazy_evaluate"),
         (":- shell('touch made').", "shell"),
         (":- modeb(1, lost(+box)), determination(heavy/1, lost/1).", "lost/1 is not defined"),
-        (":- modeb(1, heavy(+box)), determination(heavy/1, heavy/1).", "recursive"),
     ],
 )
 def test_what_is_not_supported_is_named(stem, monkeypatch, line, named):
@@ -158,7 +154,7 @@ def test_a_user_cost_becomes_the_score(stem):
     append(
         stem.with_suffix(".b"), ":- set(evalfn, user).\ncost(_, [P,N,L], C) :- C is -2*P/(P+N+L)."
     )
-    assert search_settings(read_problem(stem), {}).score == ((2, 0, 0, 0), (1, 1, 1, 1))
+    assert aleph_settings(read_problem(stem), {}).search.score == ((2, 0, 0, 0), (1, 1, 1, 1))
 
 
 @pytest.mark.parametrize(
@@ -168,6 +164,14 @@ def test_a_user_cost_becomes_the_score(stem):
         (".b", ":- [absent].", r"boxes\.b:11: cannot find absent"),
         (".b", ":- set(noise, -1).", r"boxes\.b:11: set\(noise, -1\)"),
         (".b", ":- set(clauselength, many).", r"boxes\.b:11: set\(clauselength"),
+        (".b", ":- set(evalfn, posonly).", r"boxes\.b:11: set\(evalfn, posonly\) is not"),
+        (".b", ":- set(search, posonly).", r"boxes\.b:11: set\(evalfn, posonly\) is not"),
+        (".b", ":- set(evalfn, user).", r"boxes\.b:11: set\(evalfn, user\) needs cost/3"),
+        (".b", ":- set(abduce, true).", r"boxes\.b:11: set\(abduce, true\) is not"),
+        (".b", ":- set(refine, user).", r"boxes\.b:11: set\(refine, user\) is not"),
+        (".b", ":- set(newvars, few).", r"boxes\.b:11: set\(newvars, few\): expected"),
+        (".b", ":- set(train_pos, absent).", r"boxes\.b:11: cannot find absent"),
+        (".b", ":- lazy_evaluate(kind/2).", r"boxes\.b:11: lazy_evaluate\(kind/2\) is not"),
         (".b", ":- modeb(0, a(+b)).", r"boxes\.b:11: a recall is"),
         (".b", f":- modeb({10**30}, a(+b)).", r"boxes\.b:11: a recall is"),
         (".b", ":- modeb(1, a(B)).", r"boxes\.b:11: each place"),

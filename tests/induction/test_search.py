@@ -95,7 +95,8 @@ def test_breadth_first_search_finds_the_best_subset_of_the_bottom_clause():
     legal = [b for b in legal if b[-1].args[0] in b[0].args]
     gains = np.where(labels, 1, -1)
     assert (
-        gains @ search.cover(labels, rng)[0].covered >= (gains @ covered_by(language, legal)).max()
+        gains @ next(r for _, r in search.cover(labels, rng) if r).covered
+        >= (gains @ covered_by(language, legal)).max()
     )
 
 
@@ -103,7 +104,8 @@ def test_covering_respects_noise_and_covers_the_positives():
     language = graphs()
     labels = labelled(language, "edge(X, X) ; colour(X, red), lonely(X)")
     settings = SearchSettings(strategy="breadth", score="coverage", noise=0, nodes=3000)
-    rules = ClauseSearch(language, settings).cover(labels, np.random.default_rng(0))
+    turns = ClauseSearch(language, settings).cover(labels, np.random.default_rng(0))
+    rules = [rule for _, rule in turns if rule]
     assert len(rules) == 2
     assert (covered_by(language, [rule.body for rule in rules]).any(axis=1) == labels).all()
 
@@ -124,7 +126,9 @@ def test_results_depend_on_neither_the_cache_nor_earlier_searches(monkeypatch):
 
 def test_no_positives_give_no_rules():
     search, rng = ClauseSearch(graphs(10)), np.random.default_rng(0)
-    assert search.glean(np.zeros(10, bool), rng) == search.cover(np.zeros(10, bool), rng) == []
+    assert (
+        search.glean(np.zeros(10, bool), rng) == list(search.cover(np.zeros(10, bool), rng)) == []
+    )
 
 
 def test_table_3_keeps_only_rules_that_raise_the_score():

@@ -37,18 +37,27 @@ def rules(
     overwrite: Overwrite = False,
 ) -> None:
     """Learn Prolog clauses from Aleph's files."""
-    theory = relift.rules(
-        stem,
-        out,
-        settings=_settings(changes),
-        train=train,
-        test=test,
-        folds=int(folds) if folds and folds.isdecimal() else folds,
-        curve=curve,
-        seed=seed,
-        overwrite=overwrite,
-    )
-    print(f"{theory.summary}\nWritten to {out}" if out else str(theory).rstrip())
+    from relift.api.rules import InterruptedSearch, Theory
+
+    def show(theory: Theory) -> None:
+        print(f"{theory.summary}\nWritten to {out}" if out else str(theory).rstrip())
+
+    try:
+        theory = relift.rules(
+            stem,
+            out,
+            settings=_settings(changes),
+            train=train,
+            test=test,
+            folds=int(folds) if folds and folds.isdecimal() else folds,
+            curve=curve,
+            seed=seed,
+            overwrite=overwrite,
+        )
+    except InterruptedSearch as stop:
+        show(stop.theory)
+        raise
+    show(theory)
 
 
 @app.command()

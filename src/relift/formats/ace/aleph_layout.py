@@ -6,14 +6,20 @@ from itertools import permutations
 from relift.errors import ReliftError
 from relift.formats.ace.problem import Labelled, TreeProblem
 from relift.formats.ace.settings import tilde_settings
-from relift.formats.aleph.reading import AlephProblem, Setting, read_problem
+from relift.formats.aleph.reading import (
+    CONSTRAINT,
+    EXAMPLE_FILES,
+    AlephProblem,
+    Setting,
+    read_problem,
+)
 from relift.formats.procedures import Procedure
 from relift.induction.trees.language import Pattern, Slot
 from relift.induction.trees.tilde import TildeSettings
 from relift.logic.modes import CONSTANT, INPUT
 from relift.logic.names import fresh_variables
 from relift.logic.prolog.interpreter import Interpreter
-from relift.logic.terms import Clause, Term, arguments, key_of
+from relift.logic.terms import Clause, Term, arguments, key_of, key_text
 
 _TREE_TYPES = {"classification": False, "class_probability": False, "regression": True}
 """For each of Aleph's values of `tree_type`, whether the tree is a regression tree."""
@@ -21,16 +27,20 @@ _TREE_TYPES = {"classification": False, "class_probability": False, "regression"
 
 def read_aleph_layout(stem: str, overrides: Mapping[str, Term]) -> TreeProblem:
     problem = read_problem(stem)
-    examples = _examples(problem, stem)
+    examples = _examples(problem)
     patterns, procedures = [], []
     for call in problem.procedures(key_of(examples.atom)):
         places = zip(call.parameters, call.mode.places, strict=True)
         slots = tuple(Slot(name, place.role, place.type) for name, place in places)
-        if _is_ordering(call, problem.interpreter):
+        if key_of(call.goal) == key_of(examples.atom):
+            problem.note(f"a tree is not recursive, so {call} is left out", call.where)
+        elif _is_ordering(call, problem.interpreter):
             patterns.append(Pattern((), slots[:1], slots[0].variable))
         else:
             patterns.append(Pattern((call.goal,), slots, where=call.where))
             procedures.append(call)
+    for key in filter(problem.defines, [CONSTRAINT, ("prune", 1), ("refine", 2)]):
+        problem.note(f"{key_text(key)} does not apply to a tree", problem.where)
     if problem.settings:
         names = ", ".join(problem.settings)
         problem.note(f"Aleph's settings ({names}) do not apply to a tree", problem.where)
@@ -38,12 +48,17 @@ def read_aleph_layout(stem: str, overrides: Mapping[str, Term]) -> TreeProblem:
     return TreeProblem(problem, examples, list(dict.fromkeys(patterns)), procedures, settings)
 
 
-def _examples(problem: AlephProblem, stem: str) -> Labelled:
+def _examples(problem: AlephProblem) -> Labelled:
     """The target is the argument that `dependent` names, or else whether an example is true."""
-    atoms, labels = problem.examples(stem)
+    atoms, labels = problem.examples()
+    for name in EXAMPLE_FILES[:2]:
+        problem.settings.pop(name, None)
     if not labels.any():
         raise ReliftError("there is no positive example to learn from", problem.where)
     predicted = problem.head(atoms[0])
+    for other in {str(h): h for h in problem.heads if key_of(h.goal) == key_of(atoms[0])}.values():
+        if str(other) != str(predicted):
+            problem.note(f"a tree has one modeh, so {other} is not used", other.where)
     if "dependent" not in problem.settings:
         types = [place.type for place in predicted.mode.places]
         head = dict(zip(fresh_variables(len(types)), types, strict=True))

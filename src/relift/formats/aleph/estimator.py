@@ -28,8 +28,8 @@ class RuleClassifier(Classifier):
     seed: int = 0
 
     def examples(self, stem: Path | str | None = None) -> tuple[list[str], Bools]:
-        """`X` and `y` from a `.f` and a `.n` file: by default, those beside the background."""
-        atoms, labels = read_problem(self.background).examples(stem or self.background)
+        """`X` and `y` from a `.f` and a `.n` file: by default, the problem's own."""
+        atoms, labels = read_problem(self.background).examples(stem)
         return list(map(term_text, atoms)), labels
 
     def fit(self, X: Iterable[str], y: Any) -> Self:

@@ -8,6 +8,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,6 +32,7 @@ from relift.logic.terms import (
     directive,
     key_of,
     key_text,
+    matched,
     operands,
     split_list,
     variables,
@@ -40,18 +42,19 @@ from relift.logic.writer import term_text
 from relift.settings import MAX_NUMBER
 
 MAX_CONSULT_DEPTH = 50
+PROLOG_SUFFIXES = (".pl", ".yap", ".prolog")
+EXAMPLE_FILES = ("train_pos", "train_neg", "test_pos", "test_neg")
+"""The settings that name files of examples."""
+CONSTRAINT = ("aleph_false", 0)
+"""The head of a constraint. Aleph 5's `false` is read as this."""
+_POPPER_FILES = ("bk.pl", "exs.pl", "bias.pl")
 _HARMLESS = (
     *("style_check", "set_prolog_flag", "discontiguous", "multifile", "encoding", "endif"),
     *("aleph", "aleph_read_all", "begin_bg", "end_bg", "use_rendering"),
+    *("symmetric", "commutative", "positive_only", "abducible", "source"),
 )
 _IN_A_NOTEBOOK = read_term("if(current_predicate(use_rendering/1))")
 _SECTIONS = {"begin_in_pos": ".f", "begin_in_neg": ".n", "end_in_pos": "", "end_in_neg": ""}
-_UNUSED = {
-    ("prune", 1): "prune/1 does not prune the search",
-    ("refine", 2): "refine/2 does not steer the search",
-    ("false", 0): "the constraints false/0 are not checked",
-    ("-->", 2): "grammar rules are not read",
-}
 
 
 class Setting(NamedTuple):
@@ -72,6 +75,8 @@ class AlephProblem:
     bodies: list[Procedure] = field(default_factory=list)
     determinations: list[tuple[Key, Key]] = field(default_factory=list)
     settings: dict[str, Setting] = field(default_factory=dict)
+    lazy: dict[Key, Location | None] = field(default_factory=dict)
+    """The predicates that `lazy_evaluate` declares."""
     operators: Operators = field(default_factory=Operators)
     notes: dict[str, None] = field(default_factory=dict)
     """A warning for each feature of the files that is not supported."""
@@ -96,16 +101,23 @@ class AlephProblem:
                 advice = "take such lists apart in the background"
                 raise ReliftError(f"{cause}; {advice}", longest and longest.where) from None
 
+    def defines(self, key: Key) -> bool:
+        """Whether the files have a clause for a predicate."""
+        predicate = self.interpreter.predicates.get(key)
+        return bool(predicate and predicate.clauses and predicate.clauses[0].where)
+
     def head(self, example: Term) -> Procedure:
-        """The head mode of an example's predicate."""
+        """The first head mode that an example fits."""
         key = key_of(example)
-        heads = list({str(h): h for h in self.heads if key_of(h.goal) == key}.values())
+        heads = [head for head in self.heads if key_of(head.goal) == key]
         if not heads:
             cause = f"no modeh declares {key_text(key)}, the examples' predicate"
             raise ReliftError(cause, self.where)
-        for other in heads[1:]:
-            self.note(f"only the first modeh of {key_text(key)} is used", other.where)
-        return heads[0]
+        for head in heads:
+            if matched(head.goal, example) is not None:
+                return head
+        cause = f"the example {term_text(example)} does not fit {' or '.join(map(str, heads))}"
+        raise ReliftError(cause, heads[0].where)
 
     def procedures(self, target: Key) -> list[Procedure]:
         """The body modes that the determinations allow for a target, in their order."""
@@ -113,10 +125,10 @@ class AlephProblem:
         for procedure in self.bodies:
             if (key := key_of(procedure.goal)) not in allowed:
                 continue
-            if key == target:
-                cause = f"recursive rules are not learned, so {procedure} is left out"
-                self.note(cause, procedure.where)
-            elif not self.interpreter.knows(key):
+            if key in self.lazy:
+                cause = f"lazy_evaluate({key_text(key)}) is not supported"
+                raise ReliftError(f"{cause}, and would change what is learned", self.lazy[key])
+            if key != target and not self.interpreter.knows(key):
                 cause = f"{key_text(key)} is not defined, so its mode is left out"
                 self.note(cause, procedure.where)
             else:
@@ -124,14 +136,43 @@ class AlephProblem:
         return [procedure for procedures in allowed.values() for procedure in procedures]
 
     @collection_paused()
-    def examples(self, stem: Path | str) -> tuple[list[Term], Bools]:
-        """The positive atoms and then any negative ones, and whether each is positive."""
-        if str(stem).endswith(".pl"):
+    def examples(self, stem: Path | str | None = None) -> tuple[list[Term], Bools]:
+        """The positive atoms and then any negative ones, and whether each is positive.
+
+        With no stem they are the problem's own, or those that `train_pos` and `train_neg` name.
+        """
+        sides = [self._named(n) if stem is None else None for n in ("train_pos", "train_neg")]
+        stem = stem or self.where.file
+        owner = self
+        if is_one_file := str(stem).endswith(PROLOG_SUFFIXES):
             owner = self if Path(stem) == Path(self.where.file) else read_problem(stem)
-            positives, negatives = owner.sections.get(".f", []), owner.sections.get(".n", [])
-        else:
-            positives, path = self.read(with_suffix(stem, ".f")), with_suffix(stem, ".n")
-            negatives = self.read(path) if os.path.lexists(path) else []
+
+        def usual(suffix: str) -> list[Clause]:
+            if is_one_file:
+                return owner.sections.get(suffix, [])
+            path = with_suffix(stem, suffix)
+            return self.read(path) if suffix == ".f" or os.path.lexists(path) else []
+
+        pairs = zip(sides, (".f", ".n"), strict=True)
+        return self._labelled(*(usual(suffix) if side is None else side for side, suffix in pairs))
+
+    def test_examples(self) -> tuple[list[Term], Bools]:
+        """The examples in any files that `test_pos` and `test_neg` name."""
+        return self._labelled(self._named("test_pos") or [], self._named("test_neg") or [])
+
+    def _named(self, name: str) -> list[Clause] | None:
+        """The examples in the file, or the list of files, that a setting names."""
+        if name not in self.settings:
+            return None
+        names, where = self.settings[name]
+        folder, suffix = Path(where.file if where else "").parent, ".f" if "pos" in name else ".n"
+        with located(where):
+            paths = [_find([folder, Path()], file, ("", suffix)) for file in _listed(names)]
+        return [clause for path in paths for clause in self.read(path)]
+
+    def _labelled(
+        self, positives: list[Clause], negatives: list[Clause]
+    ) -> tuple[list[Term], Bools]:
         self._examples += [*positives, *negatives]
         atoms = atoms_of([*positives, *negatives])
         return atoms, np.arange(len(atoms)) < len(positives)
@@ -178,7 +219,8 @@ def with_suffix(stem: Path | str, suffix: str) -> Path:
 
 @collection_paused()
 def read_problem(stem: Path | str) -> AlephProblem:
-    path = Path(stem) if str(stem).endswith(".pl") else with_suffix(stem, ".b")
+    path = Path(stem) if str(stem).endswith(PROLOG_SUFFIXES) else with_suffix(stem, ".b")
+    _refuse_poppers(Path(stem), path)
     problem = AlephProblem(Location(str(path)))
     Consulter(problem).consult(path, 0)
     problem.interpreter = Interpreter(problem.clauses, problem.dynamic)
@@ -186,11 +228,20 @@ def read_problem(stem: Path | str) -> AlephProblem:
         if not predicate.clauses:
             continue
         first, last = predicate.clauses[0].where, predicate.clauses[-1].where
-        if first and key in _UNUSED:
-            problem.note(_UNUSED[key], first)
+        if key == ("-->", 2):
+            problem.note("grammar rules are not read", first)
         elif first and last and first.file != last.file:
             problem.note(f"{key_text(key)} is also defined in {first.file}; both are kept", last)
     return problem
+
+
+def _refuse_poppers(stem: Path, background: Path) -> None:
+    folder = stem.parent if stem.name in _POPPER_FILES else stem
+    is_alephs = stem.name not in _POPPER_FILES and os.path.lexists(background)
+    if not is_alephs and all(os.path.lexists(folder / name) for name in _POPPER_FILES):
+        cause = f"this is a problem in Popper's layout ({', '.join(_POPPER_FILES)})"
+        advice = "Relift reads Aleph's: modes and background in STEM.b, examples in STEM.f and .n"
+        raise ReliftError(f"{cause}; {advice}", Location(str(folder)))
 
 
 class Consulter:
@@ -211,14 +262,17 @@ class Consulter:
         self.consulted.add(path.resolve())
         for clause in stream_clauses(text, str(path), self.problem.operators):
             if (goals := directive(clause)) is None:
-                self._section.append(clause)
+                is_constraint = clause.head == "false" and clause.body
+                self._section.append(
+                    clause._replace(head=CONSTRAINT[0]) if is_constraint else clause
+                )
                 if clause.body and self._checks_singletons:
                     check_background([clause])
                 continue
             with located(clause.where):
                 for goal in conjuncts(goals):
                     for name in self.declare(goal, clause.where):
-                        self.consult(_find(path.parent, name), depth + 1)
+                        self.consult(_find([path.parent], name, (*PROLOG_SUFFIXES, "")), depth + 1)
 
     def declare(self, goal: Term, where: Location | None) -> list[Term]:
         """Record a directive, and give the files that it consults. Nothing is run."""
@@ -229,14 +283,17 @@ class Consulter:
                     cause = f"a recall is * or a whole number from 1 to {MAX_NUMBER:,}"
                     raise ReliftError(f"{cause}, not {term_text(recall)}")
                 most = recall if isinstance(recall, int) else None
-                procedure = Procedure.parse(declared, most, where)
+                procedure = Procedure.parse(_with_named_types(declared), most, where)
                 problem.heads += [procedure] if kind != "modeb" else []
                 problem.bodies += [procedure] if kind != "modeh" else []
             case Struct("determination", (head, body)):
                 problem.determinations.append((parse_key(head), parse_key(body)))
             case Struct("set" | "aleph_set", (str(name), value)):
+                problem.settings.pop(name, None)  # The order counts, as `search` may set `evalfn`.
                 problem.settings[name] = Setting(value, where)
-            case Struct("noset", (str(name),)):
+            case Struct("lazy_evaluate", (key,)):
+                problem.lazy[parse_key(key)] = where
+            case Struct("noset" | "aleph_noset", (str(name),)):
                 problem.settings.pop(name, None)
             case Struct("dynamic", (keys,)):
                 problem.dynamic += [parse_key(k) for part in conjuncts(keys) for k in _listed(part)]
@@ -265,10 +322,20 @@ def _listed(term: Term) -> list[Term]:
     return split_list(term)[0] or [term]
 
 
-def _find(folder: Path, name: Term) -> Path:
+def _with_named_types(mode: Term) -> Term:
+    """A type may be any term, as in `+list(int)`. Its text becomes its name."""
+    match mode:
+        case Struct("+" | "-" | "#" as role, (Struct() as kind,)) if not variables(kind):
+            return Struct(role, (term_text(kind),))
+        case Struct(name, args):
+            return Struct(name, tuple(map(_with_named_types, args)))
+    return mode
+
+
+def _find(folders: Sequence[Path], name: Term, suffixes: Sequence[str]) -> Path:
     parts = operands(name, "/")
     if all(isinstance(part, str) and "\0" not in part for part in parts):
-        for suffix in (".pl", ""):
+        for folder, suffix in product(folders, suffixes):
             if os.path.isfile(path := folder / ("/".join(map(str, parts)) + suffix)):  # noqa: PTH113
                 return path
-    raise ReliftError(f"cannot find {term_text(name)} to consult in {folder.resolve()}")
+    raise ReliftError(f"cannot find {term_text(name)} in {folders[0].resolve()}")

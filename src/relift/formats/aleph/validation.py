@@ -1,6 +1,7 @@
 """How well rules do: on a test set, by cross-validation, and along Gleaner's curve."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,9 +10,9 @@ import numpy as np
 from relift.arrays import Bools, Floats, Ints
 from relift.errors import Location, ReliftError
 from relift.formats.aleph.learner import TheoryLearner, coverage
-from relift.formats.aleph.reading import AlephProblem, atoms_of
+from relift.formats.aleph.reading import PROLOG_SUFFIXES, AlephProblem, atoms_of
 from relift.induction.clauses.rulesets import gleaner_votes
-from relift.logic.terms import Term
+from relift.logic.terms import Clause, Term
 from relift.logic.writer import term_text
 
 
@@ -53,50 +54,85 @@ def stratified_folds(labels: Bools | Floats, count: int, seed: int) -> Ints:
     return np.argsort(shuffled[np.argsort(labels[shuffled], kind="stable")]) % count
 
 
-def read_folds(problem: AlephProblem, folder: Path, atoms: Sequence[Term]) -> Ints:
-    """The fold of each example. The files of a folder that share a stem list one fold."""
-    paths = sorted(path for path in folder.glob("[!.]*") if path.suffix in (".f", ".n", ".pl"))
-    stems = list(dict.fromkeys(path.stem for path in paths))
-    if len(stems) < 2:
+Split = tuple[Bools, Bools]
+"""The examples to learn from, and those to test on."""
+
+
+def splits_of(folds: Ints) -> list[Split]:
+    return [(folds != fold, folds == fold) for fold in range(folds.max() + 1)]
+
+
+def read_splits(problem: AlephProblem, folder: Path, atoms: Sequence[Term]) -> list[Split]:
+    """The files of a folder that share a stem list one fold, unless they come in pairs whose names
+    differ as `train` and `test` do. Those may also be in a folder for each fold."""
+    stems: dict[str, list[Path]] = {}
+    for path in sorted([*folder.glob("[!.]*"), *folder.glob("[!.]*/[!.]*")]):
+        if path.suffix in (".f", ".n", *PROLOG_SUFFIXES):
+            stems.setdefault(str(path.relative_to(folder).with_suffix("")).lower(), []).append(path)
+    tests = {stem: "test".join(stem.rsplit("train", 1)) for stem in stems if "train" in stem}
+    if stems.keys() & tests.values():
+        for stem in stems:
+            if (
+                (tests[stem] not in stems)
+                if stem in tests
+                else ("test" in stem and stem not in tests.values())
+            ):
+                cause = "each fold needs both train and test files"
+                raise ReliftError(cause, Location(str(stems[stem][0])))
+        pairs = (_membership(problem, [stems[a], stems[b]], atoms) for a, b in tests.items())
+        return [(side == 0, side == 1) for side in pairs]
+    groups = [paths for paths in stems.values() if paths[0].parent == folder]
+    if len(groups) < 2:
         cause = (
             "expected a number of folds, or a folder with .f and .n, or .pl, files for each fold"
         )
         raise ReliftError(cause, Location(str(folder)))
-    waiting: dict[Term, list[int]] = {}
-    for index, atom in enumerate(atoms):
-        waiting.setdefault(atom, []).append(index)
-    folds = np.full(len(atoms), -1)
-    for path in paths:
-        for atom in atoms_of(problem.read(path)):
-            if not waiting.get(atom):
-                cause = f"{term_text(atom)} is in two folds, or not among the examples"
-                raise ReliftError(cause, Location(str(path)))
-            folds[waiting[atom].pop(0)] = stems.index(path.stem)
+    folds = _membership(problem, groups, atoms)
     if (folds < 0).any():
         cause = f"{term_text(atoms[int(folds.argmin())])} is in none of the folds"
         raise ReliftError(cause, Location(str(folder)))
-    return folds
+    return splits_of(folds)
 
 
-def cross_validate(learner: TheoryLearner, folds: Ints, seed: int) -> Confusion:
-    """Each example is judged by the rules that were learned without its fold."""
-    theories = [learner.theory(folds != fold, seed) for fold in range(folds.max() + 1)]
-    clauses = [clause for theory in theories for clause in theory]
-    owners = np.repeat(np.arange(len(theories)), list(map(len, theories)))
-    covered = coverage(learner.problem, clauses, learner.atoms) & (owners == folds[:, None])
-    return Confusion.of(covered.any(axis=1), learner.labels)
+def _membership(problem: AlephProblem, groups: Iterable[list[Path]], atoms: Sequence[Term]) -> Ints:
+    """Which group of files lists each example, or -1."""
+    waiting: dict[Term, list[int]] = {}
+    for index, atom in enumerate(atoms):
+        waiting.setdefault(atom, []).append(index)
+    found = np.full(len(atoms), -1)
+    for group, paths in enumerate(groups):
+        for path in paths:
+            for atom in atoms_of(problem.read(path)):
+                if not waiting.get(atom):
+                    cause = f"{term_text(atom)} is in two folds, or not among the examples"
+                    raise ReliftError(cause, Location(str(path)))
+                found[waiting[atom].pop(0)] = group
+    return found
+
+
+def cross_validate(
+    learner: TheoryLearner, splits: Sequence[Split], learn: Callable[[Bools], list[Clause]]
+) -> Confusion:
+    """Each split's test examples are judged by the rules that `learn` finds from its others."""
+    theories = [learn(training) for training, _ in splits]
+    # Rules that do not call each other can be proved in one pass, whichever theory they are in.
+    apart = theories if learner.is_recursive else [list(chain(*theories))]
+    covered = np.hstack([coverage(learner.problem, rules, learner.atoms) for rules in apart])
+    parts = np.split(covered, np.cumsum(list(map(len, theories)))[:-1], axis=1)
+    predicted = [part[test].any(axis=1) for part, (_, test) in zip(parts, splits, strict=True)]
+    labels = [learner.labels[test] for _, test in splits]
+    return Confusion.of(np.concatenate(predicted), np.concatenate(labels))
 
 
 def gleaner_curve(
     learner: TheoryLearner, atoms: Sequence[Term], labels: Bools, seed: int
 ) -> list[Confusion]:
     """How Gleaner's ensembles do on some examples, by rising recall."""
-    found = learner.search.glean(learner.labels, np.random.default_rng(seed))
-    rules = list({(rule.head, rule.body): rule for rule in found}.values())
-    if not rules:
+    if not (rules := learner.glean(seed)):
         return []
-    members, needed = gleaner_votes(rules, learner.labels, learner.search.settings.bins)
-    covered = coverage(learner.problem, list(map(learner.clause, rules)), atoms)
+    bins = learner.settings.search.bins
+    members, needed = gleaner_votes(list(rules.values()), learner.labels, bins)
+    covered = coverage(learner.problem, list(rules), atoms)
     predictions = covered.astype(np.int64) @ members >= needed
     points = {Confusion.of(predicted, labels) for predicted in predictions.T}
     return sorted(point for point in points if point.true_positives)

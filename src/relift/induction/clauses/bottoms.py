@@ -67,6 +67,10 @@ class Bottoms:
             self._seeded[seed] = self._build(Saturation(self._language, seed, self._depth))
         return self._seeded[seed]
 
+    def forget(self) -> None:
+        """Call this when the language's answers have changed."""
+        self._seeded.clear()
+
     def body(self, seeded: Seeded, steps: Sequence[Sequence[int]]) -> tuple[Term, ...]:
         """The goals of some rows of a bottom clause, each with the number of its threshold."""
         names = dict(enumerate(self._language.head))
@@ -125,13 +129,14 @@ class Bottoms:
                     rows.append((*shape.row, level))
                     variables.append(padded)
                     shapes.append(shape)
-        places = self._language.head.values()
+        places = zip(self._language.head.values(), saturation.head, strict=True)
+        outputs = set(saturation.head) - {v for place, v in places if place.role != OUTPUT}
         bottom = Bottom(
             np.array(rows, np.int64).reshape(-1, 5),
             np.array(variables, np.int64).reshape(len(rows), self._width),
             np.array([shape.constants for shape in shapes]).reshape(len(rows), self._width),
             np.array([shape.thresholds for shape in shapes]).reshape(-1, MAX_THRESHOLDS + 1),
-            sum((place.role != OUTPUT) << bit for bit, place in enumerate(places)),
+            sum(1 << bit for bit in range(len(saturation.head)) if bit not in outputs),
         )
         return Seeded(bottom, literals, saturation)
 

@@ -25,7 +25,7 @@ class Aim(NamedTuple):
     """What a search looks for."""
 
     formula: Floats
-    """The score: the ratio of two rows of factors for positives, negatives, length and 1."""
+    """The score: the ratio of two rows of factors, as `scores.formula` gives them."""
     prunes: bool
     """Whether to drop a clause that could not have the best score even with no negatives."""
     breadth_first: bool
@@ -37,6 +37,8 @@ class Aim(NamedTuple):
     noise: float
     complete: int
     """The mask of all the head's variables."""
+    is_refereed: bool
+    """Whether the search pauses at each promising clause, for a `Referee` to judge it."""
 
 
 class SearchTree(NamedTuple):
@@ -59,17 +61,30 @@ class SearchTree(NamedTuple):
 def score(aim: Aim, positives: float, negatives: float, length: int) -> float:
     f = aim.formula
     above = f[0, 0] * positives + f[0, 1] * negatives + f[0, 2] * length + f[0, 3]
-    return above / (f[1, 0] * positives + f[1, 1] * negatives + f[1, 2] * length + f[1, 3])
+    below = f[1, 0] * positives + f[1, 1] * negatives + f[1, 2] * length + f[1, 3]
+    if f.shape[1] > 4:
+        root = (positives + negatives) ** 0.5
+        above, below = above + f[0, 4] * root, below + f[1, 4] * root
+    return above / below
 
 
 @inner_kernel
 def offer(
     tree: SearchTree, aim: Aim, node: int, levels: NDArray[np.uint8], first_level: int
 ) -> None:
-    """Score a node, and keep it in place of any winner that it beats."""
+    """Score a node, and let it compete."""
+    positives, negatives = tree.values[node, POSITIVES], tree.values[node, NEGATIVES]
+    tree.values[node, SCORE] = score(aim, positives, negatives, tree.nodes[node, LENGTH])
+    compete(tree, aim, node, levels, first_level)
+
+
+@inner_kernel
+def compete(
+    tree: SearchTree, aim: Aim, node: int, levels: NDArray[np.uint8], first_level: int
+) -> None:
+    """Keep a scored node in place of any winner that it beats."""
     values, length = tree.values, tree.nodes[node, LENGTH]
     positives, negatives = values[node, POSITIVES], values[node, NEGATIVES]
-    values[node, SCORE] = score(aim, positives, negatives, length)
     if not (
         positives >= aim.min_positives
         and negatives <= aim.noise

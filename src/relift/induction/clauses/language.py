@@ -1,6 +1,6 @@
 """The examples that a search learns from, and the literals that it may write about them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from functools import cache, cached_property
 
 import numpy as np
@@ -23,6 +23,11 @@ class Language:
 
     The head gives each variable's type, or its whole place if it is not an input.
     """
+
+    shares_head_variables = False
+    """Whether places of the head that hold the same term in a seed get one variable."""
+    recursive_modes: Container[int] = ()
+    """The modes that call the target itself."""
 
     def __init__(
         self,
@@ -60,12 +65,12 @@ class Language:
         literal = self.literal(mode, args)
         return as_relation(literal, value) if self.modes[mode].numeric else literal
 
-    def answers(self, mode: int, state: int, calls: Sequence[Row]) -> list[list[Row]]:
-        """For each row of inputs, the answers in one state: every place, and then any value."""
+    def answers(self, mode: int, seed: int, calls: Sequence[Row]) -> list[list[Row]]:
+        """For each row of inputs, the answers in a seed's state: every place, then any value."""
         if mode not in self._queries:
             self._queries[mode] = self._query(mode)
         inputs = np.array([encode_all(call) for call in calls])
-        given = Bindings.of(np.full(len(calls), state), inputs)
+        given = Bindings.of(np.full(len(calls), self.examples.states[seed]), inputs)
         limit = self.modes[mode].recall or MAX_RECALL
         found = self._queries[mode].solutions(self.states, given, limit)
         answers: list[list[Row]] = [[] for _ in calls]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relift.arrays import Floats, Ints
+from relift.arrays import Bools, Floats, Ints
 from relift.induction.clauses.coverage import (
     LITERAL,
     OUTPUTS,
@@ -32,6 +32,7 @@ from relift.induction.clauses.frontier import (
     SCORE,
     Aim,
     SearchTree,
+    compete,
     is_new,
     keep,
     offer,
@@ -40,6 +41,11 @@ from relift.induction.clauses.frontier import (
     score,
 )
 from relift.jit import inner_kernel, lean_kernel
+
+PARENT, NEXT_LITERAL, NODE, WAITING, TESTED, EXPANDED = range(6)
+FINISHED, PAUSED, TO_JUDGE = range(3)
+PAUSE_EVERY = 1024
+"""A search returns to Python after so many clauses, so that Ctrl-C is heard."""
 
 
 class TrainingSet(NamedTuple):
@@ -57,6 +63,11 @@ class Scratch(NamedTuple):
     wanted: Bits
     histogram: Floats
     """The weight of the POSITIVES and NEGATIVES that pass each number of thresholds."""
+    cursor: Ints
+    """Where the search stands: the PARENT in hand, its NEXT_LITERAL, the row of the next NODE, and
+    how many clauses are WAITING, TESTED and EXPANDED."""
+    recursive: Bools
+    """Which literals call the target, so that only a referee can prove them. It may be empty."""
 
 
 @lean_kernel
@@ -70,34 +81,69 @@ def refine(
     scratch: Scratch,
     draws: Floats,
 ) -> int:
-    """Search from the tree's root, leave the winners in the tree, and give the clauses tested.
+    """Search on from the cursor, and leave the winners in the tree. Call it until it is FINISHED.
 
-    `draws` are uniform numbers that make the search random. It is not if there are none.
+    After TO_JUDGE, the cursor's NODE is dropped unless `admit` is called. `draws` are uniform
+    numbers that make the search random. It is not if there are none.
     """
-    heads, tested, expanded = prover.heads.shape[1], 0, 0
-    parent = max(aim.bins, 1)
-    size, waiting = parent + 1, 0
-    if not aim.bins:
-        offer(tree, aim, parent, cache.levels, -1)
-    while parent >= 0:
+    heads, cursor = prover.heads.shape[1], scratch.cursor
+    if not aim.bins and not cursor[TESTED]:
+        compete(tree, aim, cursor[PARENT], cache.levels, -1)
+    while cursor[PARENT] >= 0:
+        parent = cursor[PARENT]
         _find_components(bottom, tree, parent, heads, scratch.components)
-        for literal in range(len(bottom.literals)):
-            if tested == aim.nodes:
-                return tested
-            component = _attach(bottom, tree, parent, size, literal, heads, scratch.components)
-            if not component or not (bottom.literals[literal, SIGN] or is_new(tree, size)):
+        for literal in range(cursor[NEXT_LITERAL], len(bottom.literals)):
+            if cursor[TESTED] == aim.nodes:
+                return FINISHED
+            node = cursor[NODE]
+            component = _attach(bottom, tree, parent, node, literal, heads, scratch.components)
+            if not component or not (bottom.literals[literal, SIGN] or is_new(tree, node)):
                 continue
-            tested += 1
-            entry = find_entry(cache, prover, bottom, tree.steps[size], component)
-            if _count(cache, prover, bottom, sample, aim, tree, scratch, size, component, entry):
-                _judge(cache, bottom, sample, aim, tree, scratch, size, entry)
-                if _is_worth_refining(bottom, aim, tree, parent, size):
-                    push(tree, waiting, size, aim.breadth_first)
-                    size, waiting = size + 1, waiting + 1
-        draw = draws[expanded % len(draws)] if len(draws) else 1.0
-        parent, waiting = pop(tree, aim, waiting, draw)
-        expanded += 1
-    return tested
+            cursor[TESTED], cursor[NEXT_LITERAL] = cursor[TESTED] + 1, literal + 1
+            if len(scratch.recursive) and _is_recursive(tree, node, scratch.recursive):
+                return TO_JUDGE
+            entry = find_entry(cache, prover, bottom, tree.steps[node], component)
+            if _count(cache, prover, bottom, sample, aim, tree, scratch, node, component, entry):
+                if aim.is_refereed:
+                    return TO_JUDGE
+                _judge(cache, bottom, sample, aim, tree, scratch, node, entry)
+                if _is_worth_refining(bottom, aim, tree, parent, node):
+                    _enqueue(tree, aim, cursor)
+            if not cursor[TESTED] % PAUSE_EVERY:
+                return PAUSED
+        draw = draws[cursor[EXPANDED] % len(draws)] if len(draws) else 1.0
+        cursor[PARENT], cursor[WAITING] = pop(tree, aim, cursor[WAITING], draw)
+        cursor[NEXT_LITERAL], cursor[EXPANDED] = 0, cursor[EXPANDED] + 1
+    return FINISHED
+
+
+@lean_kernel
+def admit(
+    cache: Cache, bottom: Bottom, aim: Aim, tree: SearchTree, cursor: Ints, may_win: bool
+) -> None:
+    """Take in the node that a referee has scored. One that may not win is only there to refine."""
+    node = cursor[NODE]
+    if may_win:
+        compete(tree, aim, node, cache.levels, -1)
+        if _is_worth_refining(bottom, aim, tree, cursor[PARENT], node):
+            _enqueue(tree, aim, cursor)
+    elif tree.nodes[node, LENGTH] < tree.steps.shape[1]:
+        tree.values[node, PRIORITY] = tree.values[node, SCORE]
+        _enqueue(tree, aim, cursor)
+
+
+@inner_kernel
+def _enqueue(tree: SearchTree, aim: Aim, cursor: Ints) -> None:
+    push(tree, cursor[WAITING], cursor[NODE], aim.breadth_first)
+    cursor[NODE], cursor[WAITING] = cursor[NODE] + 1, cursor[WAITING] + 1
+
+
+@inner_kernel
+def _is_recursive(tree: SearchTree, node: int, recursive: Bools) -> bool:
+    found = False
+    for step in range(tree.nodes[node, LENGTH]):
+        found |= recursive[tree.steps[node, step, LITERAL]]
+    return found
 
 
 @inner_kernel

@@ -26,18 +26,25 @@ class Saturation:
         self.terms: list[Term] = list(language.example(seed))
         self.types = [place.type for place in language.head.values()]
         self.literals: list[BottomLiteral] = []
+        self.head: list[int] = []
+        """The variable in each place of the head."""
         self._language = language
-        self._state = int(language.examples.states[seed])
+        self._seed = seed
         self._holders: dict[Term, list[int]] = {}
         self._usable: dict[int, None] = {}
         self._called: set[tuple[int, tuple[int, ...]]] = set()
         self._known: set[tuple[str, tuple[object, ...]]] = set()
         self._has_more_answers = False
-        for variable, place in enumerate(language.head.values()):
+        for column, place in enumerate(language.head.values()):
+            variable = column
             if place.role != CONSTANT:
-                self._holders.setdefault(self.terms[variable], []).append(variable)
+                holders = self._holders.setdefault(self.terms[column], [])
+                if language.shares_head_variables:
+                    variable = next((v for v in holders if self.types[v] == place.type), column)
+                holders += [column] if variable == column else []
             if place.role == INPUT:
                 self._usable[variable] = None
+            self.head.append(variable)
         for _ in range(depth):
             if len(self.literals) < MAX_BOTTOM:
                 self._deepen()
@@ -57,7 +64,7 @@ class Saturation:
             if new := [call for call in calls if (index, call) not in self._called]:
                 self._called.update((index, call) for call in new)
                 rows = [tuple(self.terms[variable] for variable in call) for call in new]
-                found = self._language.answers(index, self._state, rows)
+                found = self._language.answers(index, self._seed, rows)
                 for call, answers in zip(new, found, strict=True):
                     self._has_more_answers |= not mode.recall and len(answers) == MAX_RECALL
                     for answer in answers[: MAX_BOTTOM - len(self.literals)]:

@@ -1,5 +1,6 @@
 """The Aleph-style clause search (Srinivasan 2001), for transfer and for Aleph's own files."""
 
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import count
 from operator import itemgetter
@@ -8,10 +9,10 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from relift.arrays import Bools, Floats
+from relift.arrays import Bools, Floats, Ints
 from relift.errors import ReliftError
 from relift.induction.clauses.bottoms import Bottoms, Seeded
-from relift.induction.clauses.coverage import Bits, Cache
+from relift.induction.clauses.coverage import LITERAL, Bits, Cache
 from relift.induction.clauses.frontier import (
     BOUND,
     LENGTH,
@@ -23,7 +24,17 @@ from relift.induction.clauses.frontier import (
     score,
 )
 from relift.induction.clauses.language import Language
-from relift.induction.clauses.refinement import Scratch, TrainingSet, refine
+from relift.induction.clauses.referee import Referee, Ruling
+from relift.induction.clauses.refinement import (
+    FINISHED,
+    NODE,
+    TESTED,
+    TO_JUDGE,
+    Scratch,
+    TrainingSet,
+    admit,
+    refine,
+)
 from relift.induction.clauses.rulesets import FoundRule
 from relift.induction.clauses.scores import Formula, ScoreName, formula
 from relift.induction.thresholds import MAX_THRESHOLDS
@@ -76,8 +87,16 @@ class ClauseSearch:
     `weights` count each example so many times, and 0 leaves it out.
     """
 
-    def __init__(self, language: Language, settings: SearchSettings | None = None) -> None:
+    def __init__(
+        self,
+        language: Language,
+        settings: SearchSettings | None = None,
+        referee: Referee | None = None,
+    ) -> None:
         self.language = language
+        self._referee = referee
+        self.on_pause: Callable[[], object] = lambda: None
+        """Called now and then during a long search."""
         self.settings = settings = settings or SearchSettings()
         self.tested = 0
         """How many clauses have been tested so far."""
@@ -113,22 +132,27 @@ class ClauseSearch:
             chances = unused * missed if unused @ missed else unused
             seed = int(rng.choice(len(labels), p=chances / chances.sum()))
             unused[seed] = 0
-            found = self._search(seed, labels, weights, self.settings.bins, rng, turn)
+            aim = self._aim(labels, weights, self.settings.bins)
+            found = self._search(seed, labels, weights, aim, rng, turn)
             rules += found
             if found:
                 missed &= ~min(found, key=lambda r: 1 / r.precision + 1 / r.recall).covered
         return rules
 
     def cover(
-        self, labels: Bools, rng: np.random.Generator, weights: Floats | None = None
-    ) -> list[FoundRule]:
+        self,
+        labels: Bools,
+        rng: np.random.Generator,
+        weights: Floats | None = None,
+        prior: float | None = None,
+    ) -> Iterator[tuple[Ints, FoundRule | None]]:
         """Aleph's `induce`: take the best rule for a positive that is left, until none is left.
 
-        A rule must score better than its seed would alone. Its precision and recall are among the
-        examples that were left, and so is its coverage.
+        Each turn gives the positives that it settles, and the rule that covers them, or None for
+        seeds that have no rule. A rule must score better than its seed would alone. Its precision,
+        recall and coverage are among the examples that were left.
         """
         labels, weights = self._checked(labels, weights)
-        rules: list[FoundRule] = []
         for turn in count():
             left = np.flatnonzero(weights * labels)
             if not len(left) or weights @ labels < self.settings.min_positives:
@@ -136,15 +160,16 @@ class ClauseSearch:
             seeds = (
                 rng.permutation(left)[: self.settings.sample] if self.settings.sample else left[:1]
             )
+            aim = self._aim(labels, weights, 0, prior)
             found = [
                 (self._tree.values[0, SCORE], rule)
                 for seed in seeds.tolist()
-                for rule in self._search(seed, labels, weights, 0, rng, turn)
+                for rule in self._search(seed, labels, weights, aim, rng, turn)
             ]
-            if found:
-                rules.append(max(found, key=itemgetter(0))[1])
-            weights[rules[-1].covered & labels if found else seeds] = 0
-        return rules
+            best = max(found, key=itemgetter(0))[1] if found else None
+            settled = np.flatnonzero(best.covered & labels) if best else seeds
+            weights[settled] = 0
+            yield settled, best
 
     def _checked(self, labels: Bools, weights: Floats | None) -> tuple[Bools, Floats]:
         size = self.language.examples.size
@@ -158,43 +183,77 @@ class ClauseSearch:
         seed: int,
         labels: Bools,
         weights: Floats,
-        bins: int,
+        aim: Aim,
         rng: np.random.Generator,
         turn: int,
     ) -> list[FoundRule]:
         seeded, tree, counted = self.bottoms.of(seed), self._tree, weights > 0
-        aim = self._aim(float(weights @ labels), float(weights @ ~labels), bins)
+        values = self.language.examples.values
         for column, place in enumerate(self.language.head.values()):
             if place.role == CONSTANT:
-                values = self.language.examples.values[:, column]
-                counted &= values == values[seed]
+                counted &= values[:, column] == values[seed, column]
+            elif (variable := seeded.saturation.head[column]) != column:
+                counted &= values[:, column] == values[:, variable]
         self._plant(seeded, aim, labels, weights * counted, seed)
         sides = np.array([_bits(counted & labels), _bits(counted & ~labels)])
         is_weighted = (weights[counted] != 1).any()
+        root, recursive = max(aim.bins, 1), self.language.recursive_modes
         scratch = Scratch(
             np.zeros(len(seeded.saturation.terms), np.int64),
             np.zeros(sides.shape[1], np.uint64),
             np.zeros((2, MAX_THRESHOLDS + 1)),
+            np.array([root, 0, root + 1, 0, 0, 0]),
+            np.array([lit.mode in recursive for lit in seeded.literals if recursive], np.bool_),
         )
         strategy = self.settings.strategy
         is_random = strategy == "random" or (strategy == "both" and turn % 2 == 1)
-        self.tested += refine(
-            self._cache,
-            self.bottoms.prover(seeded),
-            seeded.bottom,
-            TrainingSet(sides, weights if is_weighted else np.empty(0)),
-            aim,
-            tree,
-            scratch,
-            rng.random(257) if is_random else np.empty(0),
-        )
-        winners = np.flatnonzero(tree.nodes[: max(bins, 1), LENGTH] >= 0)
+        draws, prover = rng.random(257) if is_random else np.empty(0), self.bottoms.prover(seeded)
+        sample = TrainingSet(sides, weights if is_weighted else np.empty(0))
+        resume = partial(refine, self._cache, prover, seeded.bottom, sample, aim, tree, scratch)
+        while (state := resume(draws)) != FINISHED:
+            self.on_pause()
+            if state == TO_JUDGE:
+                self._review(seeded, aim, scratch, labels, weights)
+        self.tested += int(scratch.cursor[TESTED])
+        winners = np.flatnonzero(tree.nodes[:root, LENGTH] >= 0)
         return [self._rule(seeded, row, aim.all_positives) for row in winners.tolist()]
 
-    def _aim(self, positives: float, negatives: float, bins: int) -> Aim:
+    def _review(
+        self, seeded: Seeded, aim: Aim, scratch: Scratch, labels: Bools, weights: Floats
+    ) -> None:
+        """Put the clause at which the search has paused to the referee."""
+        tree, node = self._tree, scratch.cursor[NODE]
+        length = int(tree.nodes[node, LENGTH])
+        literals = tree.steps[node, :length, LITERAL]
+        if self._referee and len(scratch.recursive) and scratch.recursive[literals].any():
+            rule = self._rule(seeded, node, aim.all_positives)
+            covered = self._referee.proved(rule, rule.covered & labels)
+            positives = float(weights @ covered)
+            hopeless = aim.prunes and score(aim, positives, 0.0, length) < tree.values[0, SCORE]
+            if hopeless or not positives or positives < aim.min_positives:
+                return
+            covered |= self._referee.proved(rule, rule.covered & ~labels)
+            tree.covers[node] = _bits(covered)
+            tree.values[node, :SCORE] = positives, weights @ (covered & ~labels)
+        if (ruling := self._ruling(seeded, aim, node)) != Ruling.PRUNED:
+            admit(self._cache, seeded.bottom, aim, tree, scratch.cursor, ruling == Ruling.ALLOWED)
+
+    def _ruling(self, seeded: Seeded, aim: Aim, node: int) -> Ruling:
+        """Score a node, and ask any referee about it."""
+        values = self._tree.values[node]
+        positives, negatives = values[:SCORE].tolist()
+        values[SCORE] = score(aim, positives, negatives, int(self._tree.nodes[node, LENGTH]))
+        if not self._referee:
+            return Ruling.ALLOWED
+        rule = self._rule(seeded, node, aim.all_positives)
+        ruling, values[SCORE] = self._referee.judge(rule, positives, negatives, values[SCORE])
+        return ruling
+
+    def _aim(self, labels: Bools, weights: Floats, bins: int, prior: float | None = None) -> Aim:
         settings = self.settings
+        positives, negatives = float(weights @ labels), float(weights @ ~labels)
         return Aim(
-            formula(settings.score, positives, negatives, settings.beta, settings.m),
+            formula(settings.score, positives, negatives, settings.beta, settings.m, prior),
             prunes=not bins and isinstance(settings.score, str),
             breadth_first=settings.strategy == "breadth",
             nodes=settings.nodes,
@@ -204,6 +263,7 @@ class ClauseSearch:
             min_precision=float(settings.min_precision),
             noise=np.inf if settings.noise is None else float(settings.noise),
             complete=(1 << len(self.language.head)) - 1,
+            is_refereed=self._referee is not None,
         )
 
     def _plant(self, seeded: Seeded, aim: Aim, labels: Bools, weights: Floats, seed: int) -> None:
@@ -215,20 +275,24 @@ class ClauseSearch:
         tree.covers[root] = _bits(weights > 0)
         tree.values[root, :SCORE] = weights @ labels, weights @ ~labels
         if not aim.bins:
+            if self._ruling(seeded, aim, root) != Ruling.ALLOWED:
+                tree.values[root, SCORE] = -np.inf
             alone, least = score(aim, weights[seed], 0.0, 1), self.settings.min_score
+            alone = self._referee.score_of_seed(seed, alone) if self._referee else alone
             to_beat = (alone, weights[seed]) if least is None or least <= alone else (least, 0)
             tree.values[0, [SCORE, POSITIVES]] = to_beat
 
     def _rule(self, seeded: Seeded, row: int, all_positives: float) -> FoundRule:
         tree, language = self._tree, self.language
-        terms = zip(language.head.items(), seeded.saturation.terms, strict=False)
-        head = tuple(term if place.role == CONSTANT else name for (name, place), term in terms)
+        names, saturation = list(language.head), seeded.saturation
+        places = zip(language.head.values(), saturation.head, strict=True)
+        head = tuple((saturation.terms if p.role == CONSTANT else names)[v] for p, v in places)
         steps = tree.steps[row, : tree.nodes[row, LENGTH]].tolist()
         body = partial(self.bottoms.body, seeded, steps)
         bits = tree.covers[row].view(np.uint8)
         covered = np.unpackbits(bits, count=language.examples.size, bitorder="little").view(bool)
         positives, negatives = tree.values[row, POSITIVES], tree.values[row, NEGATIVES]
-        precision, recall = positives / (positives + negatives), positives / all_positives
+        precision, recall = positives / (positives + negatives or 1), positives / all_positives
         return FoundRule(head, len(steps), body, covered, float(precision), float(recall))
 
 
