@@ -6,6 +6,8 @@ from itertools import product
 import numpy as np
 import pytest
 
+import relift
+from relift.errors import ReliftError
 from relift.formats.procedures import CallScope, Procedure
 from relift.formats.program import CompiledProgram
 from relift.logic.prolog.interpreter import Interpreter
@@ -13,6 +15,7 @@ from relift.logic.query import Bindings, Query
 from relift.logic.reader import read_clauses, read_term
 from relift.logic.symbols import decode, encode_all
 from relift.logic.terms import Var, conjuncts
+from relift.logic.writer import clause_text
 
 X, Y = Var("X"), Var("Y")
 VALUES = list(map(read_term, ["a", "b", "c", "1", "2.5", "[a, b]", "[b]", "f(a, c)"]))
@@ -57,7 +60,7 @@ def check(text, mode="p(+t, -t)"):
         "p(X, Y) :- member(Y, X).",
         "p([H|_], H). p([V|T], H) :- H \\= V, p(T, H).",
         "p(f(A, _), A). p(f(_, B), B) :- u(B).",
-        "p(X, Y) :- ( number(X) -> Y is X + 1 ; e(X, Z), u(Z) -> Y = a ; Y = b ).",
+        "p(X, Y) :- ( integer(X) -> Y is X + 1 ; e(X, Z), u(Z) -> Y = a ; Y = b ).",
         "p(X, Y) :- \\+ e(Z, X), e(Z, Y).",
         "p(X, Y) :- e(X, Y). p(X, Z) :- e(X, Y), u(Y), Y \\== 1, p(Y, Z).",
         "p(X, Y) :- e(X, Y), forall(e(Y, Z), u(Z)).",
@@ -106,6 +109,78 @@ def test_random_procedures():
                 )
         translated += check(" ".join(clauses))
     assert translated > 60
+
+
+COLUMNS = ["1 2 3", "0 -7 2", "1.0 2.0 2.5", "0.5 2.5 -1.5", "1 2.0 2.5", "2 2.0 3", "1/4 3/4 2"]
+COLUMNS += ["a 1 pi", "f(1) f(2) [2]", "f(1.0) f(2.0) [2.0]", "[1,2] [2.0] []", "[a] a [b|c]"]
+COLUMNS += ["9007199254740993 9007199254740992 1", "94906267 94906269 3"]
+
+
+def random_test(rng, depth=1):
+    a, b, c = (rng.choice(["A", "B", "A", "B", "2", "2.0", "0.5"]) for _ in range(3))
+    operator = rng.choice(["+", "-", "*", "/", "//", "mod"])
+    sums = [a, a, f"{a} {operator} {c}", f"{a} {operator} {c}", f"max({a}, {c})", f"abs(-({a}))"]
+    kind = rng.choice(["number", "integer", "float"])
+    goals = [f"{rng.choice(sums)} {name} {b}" for name in ("<", "=:=", ">=")]
+    goals += [f"{a} {name} {b}" for name in ("=", "\\=", "==")]
+    goals += [f"{b} is {rng.choice(sums)}", f"{kind}({a})", f"w(_, {a})", f"memberchk({a}, {b})"]
+    goals += [
+        f"(C is {rng.choice(sums)}, {rng.choice([f'{kind}(C)', 'w(_, C)', 'C mod 2 =:= 1'])})"
+    ]
+    goals += [f"(A = f(D), {rng.choice(['w(_, D)', 'D > 1', f'{kind}(D)'])})", f"member({a}, B)"]
+    if depth:
+        p, q, r = (random_test(rng, 0) for _ in range(3))
+        goals += [f"\\+ {p}", f"({p} -> {q} ; {r})", f"{kind}(A), number(B), {p}", f"({p} ; {q})"]
+    return rng.choice(goals)
+
+
+def test_numbers_and_arithmetic_on_every_kind_of_term():
+    """The engine gives the interpreter's answers, and an error wherever that raises one."""
+    names, translated = ["i", "j", "k"], 0
+    for seed in range(1000):
+        rng = random.Random(seed)
+        columns = [(name, rng.choice(COLUMNS).split()) for name in "vw"]
+        facts = [f"{p}({x}, {v})." for p, vs in columns for x, v in zip(names, vs, strict=True)]
+        text = f"p(X, Y) :- v(X, A), w(Y, B), {random_test(rng)}. {' '.join(facts)}"
+        interpreter, pairs = Interpreter(read_clauses(text)), list(product(names, names))
+        procedure, scope = Procedure.parse(read_term("p(+t, +t)")), CallScope("tt", pairs, 1)
+        try:
+            expected = [bool(interpreter.answers(procedure.filled(pair), 0, 1)) for pair in pairs]
+        except ReliftError:
+            with pytest.raises(ReliftError):
+                CompiledProgram(interpreter, [procedure], scope)
+            continue
+        program = CompiledProgram(interpreter, [procedure], scope)
+        query = Query(program.background, [program.goal(0, [X, Y], [True, True])], [X, Y])
+        assert query.holds(program.states, program.examples).tolist() == expected, text
+        translated += not program.tabulated
+    assert translated > 250
+
+
+RATIOS = "ratio(a, 1/4). ratio(b, 1/3). ratio(c, 1/5). ratio(d, 3/4). ratio(e, 4/5). "
+TWOS = "v(a, 1). v(b, 1). v(c, 2). w(c, 2.0). v(d, 3). w(d, 3). v(e, 3). w(e, 3). "
+
+
+@pytest.mark.parametrize(
+    "background",
+    [
+        "r(a). r(b). s(c). q(X) :- findall(X, r(X);s(X), [_|_]).",
+        RATIOS + "q(X) :- ratio(X, R), R < 0.5.",
+        TWOS + "q(X) :- v(X, N), \\+ w(X, N).",
+        "is_list([]). is_list([_|_]). q(a). q(b). q(c).",
+    ],
+)
+def test_rules_over_a_background_cover_what_they_do_in_prolog(tmp_path, background):
+    modes = ":- modeh(1, p(+t)), modeb(1, q(+t)), determination(p/1, q/1).\n"
+    for suffix, text in (
+        ("b", modes + background),
+        ("f", "p(a). p(b). p(c)."),
+        ("n", "p(d). p(e)."),
+    ):
+        (tmp_path / f"t.{suffix}").write_text(text)
+    theory = relift.rules(tmp_path / "t")
+    assert list(map(clause_text, theory.clauses)) == ["p(T) :- q(T)."]
+    assert theory.training.accuracy == 1
 
 
 def test_a_constant_is_tabulated_for_every_input():

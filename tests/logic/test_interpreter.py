@@ -76,6 +76,23 @@ def test_a_program_may_replace_a_library_predicate():
     assert answers("member(X, club)", "member(ann, club).") == ["ann"]
 
 
+def test_the_library_does_not_call_a_programs_replacements():
+    program = "member(ann, club). append(_, _, none). is_list(none). select(_, _, _)."
+    query = "memberchk(b, [a, b]), permutation([2, 1], L), setof(Y, nth0(0, L, Y), X)"
+    assert answers(query, program) == [make_list([2]), make_list([1])]
+
+
+def test_clauses_for_an_iso_built_in_are_left_out(caplog):
+    assert answers("length([a], X)", "length(_, none).") == [1]
+    assert "a.pl:1: length/2 is built in" in caplog.text
+
+
+@pytest.mark.parametrize("clause", ["a = b.", "p(X) => q(X).", "lists:p(a).", "a, b."])
+def test_clauses_that_are_refused(clause):
+    with pytest.raises(ReliftError, match="cannot be redefined"):
+        answers("true", clause)
+
+
 def test_a_loop_is_stopped_and_named(monkeypatch):
     monkeypatch.setattr(interpreter, "MAX_STEPS", 5000)
     with pytest.raises(ReliftError, match=r"a\.pl:2: in loop/1, the limit of 5,000 steps"):
@@ -125,6 +142,12 @@ def test_one_step_cannot_hide_much_work(monkeypatch, query):
         ("X", "a goal is a variable"),
         ("call(3)", "not a goal"),
         ("sort(a, X)", "cannot run sort"),
+        ("length(a, X)", r"cannot run length\(a"),
+        ("aggregate_all(max(Y, Y), Y = 1, X)", "cannot run aggregate_all"),
+        ("catch(assertz(a), _, fail)", "assertz/1 is not defined"),
+        ("catch(X is cot(1), _, fail)", "cot/1 is not a supported function"),
+        ("dif(Y, a), findall(Y, true, X)", "findall/3 cannot copy a variable that dif/2"),
+        ("throw(oops)", "nothing catches oops"),
         ("X = f(X, a)", "cyclic"),
     ],
 )

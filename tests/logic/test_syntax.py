@@ -45,6 +45,8 @@ def spelled_out(term):
         ("modeb(*, (+a) = (#a))", make("modeb", "*", make("=", make("+", "a"), make("#", "a")))),
         ("f(0'a, 0x1F, 1.5e3)", make("f", 97, 31, 1500.0)),
         ("'a''b\\n\\x41\\\\u00e9'", "a'b\nAé"),
+        ("f(a ; b, c :- d)", make("f", make(";", "a", "b"), make(":-", "c", "d"))),
+        ("f(1_000, 0b11, 0o17, 16'ff, '\\101\\')", make("f", 1000, 3, 15, 255, "A")),
         ("a /* b */ % c\n", "a"),
     ],
 )
@@ -112,6 +114,8 @@ def test_files_as_windows_saves_them(tmp_path, encode):
         ("a('b).", "f:1:3: syntax error: this quotation is not closed"),
         ("a. /* b", "f:1:4: syntax error: this comment is never closed"),
         ("a(1e999).", "f:1:3: syntax error: this number is larger than the limit"),
+        ("a(1r3).", "f:1:3: syntax error: 1r3 is neither an integer nor a finite float"),
+        ("a(1.0Inf).", "f:1:3: syntax error: 1.0Inf is neither"),
         ("a :- b <= 1.", "f:1:8: syntax error: write =< in place of <="),
         ("a :- b != 1.", "f:1:8: syntax error: write \\= in place of !="),
         ("a(" * 10**6, "nested deeper than the limit"),

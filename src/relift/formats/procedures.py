@@ -89,6 +89,8 @@ class CallScope(NamedTuple):
     types: Sequence[str]
     examples: Sequence[Row]
     depth: int
+    untyped: str | None = None
+    """The type of variables that may hold anything. Arithmetic on one of its atoms fails."""
 
 
 class AnswerCache:

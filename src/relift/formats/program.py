@@ -18,15 +18,16 @@ from relift.logic.goals import BUILT_IN
 from relift.logic.modes import CONSTANT, INPUT, OUTPUT
 from relift.logic.prolog.database import Table
 from relift.logic.prolog.interpreter import Interpreter
-from relift.logic.prolog.translation import INTEGER, PARTS, WHOLE_FLOAT, Procedural, Translator
+from relift.logic.prolog.translation import PARTS, Procedural, Translator
+from relift.logic.prolog.values import ValueSet, union
 from relift.logic.query import Bindings, Pack
 from relift.logic.states import States, World
-from relift.logic.symbols import encode
 from relift.logic.terms import (
     Clause,
     Key,
     Struct,
     Term,
+    arguments,
     key_of,
     make,
     split_list,
@@ -49,17 +50,21 @@ class CompiledProgram:
         self.procedures = procedures
         self.answers = AnswerCache(interpreter, procedures)
         self._interpreter = interpreter
-        self._rules: dict[Key, list[Clause]] = {}
-        self._reads: dict[Key, None] = {}
-        self.tabulated = [index for index in range(len(procedures)) if not self._translate(index)]
+        self.tabulated: list[int] = []
         """The procedures that the interpreter answers."""
-        known = interpreter.predicates
-        self._given = {k: table for k in self._reads if k in known and (table := known[k].table)}
-        tables = dict(self._given)
-        for index, rows in self.answers.tabulate(self.tabulated, scope).items():
-            arity = len(procedures[index].parameters)
-            tables[f"answers {index}", arity] = Table(rows, arity)
-        tables |= {key: self._about_terms(key, tables) for key in self._reads if key not in tables}
+        self._translations: dict[int, Translator] = {}
+        self._answers: dict[int, Table] = {}
+        self._inputs: dict[int, list[ValueSet]] = {}
+        self._outputs: dict[int, list[ValueSet]] = {}
+        self._plan()
+        self._rules: dict[Key, list[Clause]] = {}
+        reads = {key_of(p.goal): self._facts(i) for i, p in enumerate(procedures) if self._facts(i)}
+        for translator in self._translations.values():
+            self._rules |= translator.rules
+            reads |= translator.tables
+        reads |= {(f"answers {i}", table.arity): table for i, table in self._answers.items()}
+        tables = {key: table for key, table in reads.items() if table}
+        tables |= {key: self._parts(key, tables) for key in reads if key not in tables}
         self.background = _background(self._rules, tables)
         self.states = States(World(), 1, {key: table.codes for key, table in tables.items()})
 
@@ -70,8 +75,15 @@ class CompiledProgram:
         return Bindings.of(np.zeros(len(values), np.int64), values)
 
     def with_equal_numbers(self) -> list[Key]:
-        """The predicates with numbers, such as 1 and 1.0, that are one value to the engine."""
-        return [key for key, table in self._given.items() if _has_alike_numbers(table)]
+        """The predicates that hand a learner numbers, such as 1 and 1.0, that it takes for one."""
+        keys: dict[Key, None] = {}
+        for index, procedure in enumerate(self.procedures):
+            pairs = zip(procedure.mode.places, self._outputs[index], strict=True)
+            places = (self._types[p.type] if p.role != CONSTANT else own for p, own in pairs)
+            if any(values.is_confused_with(values) for values in places):
+                keys[key_of(procedure.goal)] = None
+        known = self._interpreter.predicates
+        return [key for key in keys if key in known and known[key].clauses]
 
     def goal(self, index: int, args: Sequence[Term], bound: Sequence[bool]) -> Term:
         """The engine's goal for a procedure. Its `+` and `#` places must be bound."""
@@ -107,25 +119,103 @@ class CompiledProgram:
         static, unfolded = frozenset(lists), frozenset(inputs)
         return Background(tuple(clauses), static=static, unfolded=unfolded, parent=self.background)
 
-    def _translate(self, index: int) -> bool:
+    def _plan(self) -> None:
+        """Choose how each procedure runs.
+
+        That depends on the values of its types, which grow with each further literal of a rule.
+        """
+        indexes = range(len(self.procedures))
+        self._outputs = {index: self._columns(index) for index in indexes if self._facts(index)}
+        self._types = self._values_of_types()
+        for _ in range(self._scope.depth + 1):
+            if added := [i for i in indexes if i not in self.tabulated and not self._compiles(i)]:
+                self.tabulated = sorted(self.tabulated + added)
+                for index, rows in self.answers.tabulate(added, self._scope).items():
+                    self._translations.pop(index, None)
+                    self.answers.direct[index] = False
+                    self._answers[index] = Table(rows, len(self.procedures[index].parameters))
+                    self._outputs[index] = self._answers[index].values
+            earlier, self._types = self._types, self._values_of_types()
+            if earlier == self._types:
+                break
+
+    def _values_of_types(self) -> dict[str, ValueSet]:
+        found: dict[str, list[ValueSet]] = {
+            place.type: [] for procedure in self.procedures for place in procedure.mode.places
+        }
+        for type_name, values in zip(self._scope.types, self._examples.values, strict=True):
+            found.setdefault(type_name, []).append(values)
+        for index, outputs in self._outputs.items():
+            for column in self.procedures[index].columns(OUTPUT):
+                found[self.procedures[index].mode.places[column].type].append(outputs[column])
+        types = {type_name: union(sets) for type_name, sets in found.items()}
+        if (untyped := self._scope.untyped) and untyped in types:
+            types[untyped] = types[untyped]._replace(symbols=False)
+        return types
+
+    def _facts(self, index: int) -> Table | None:
+        """The table that a procedure looks up, if that is all that it does."""
+        key = key_of(self.procedures[index].goal)
+        return self._interpreter.predicates[key].table if self.answers.direct[index] else None
+
+    def _columns(self, index: int) -> list[ValueSet]:
+        """What the table of a direct procedure holds in each of its places."""
+        procedure, table = self.procedures[index], self._facts(index)
+        assert table
+        return [table.values[arguments(procedure.goal).index(p)] for p in procedure.parameters]
+
+    def _compiles(self, index: int) -> bool:
+        """Whether the engine gives Prolog's answers for the values that the types now have."""
         procedure = self.procedures[index]
-        if self.answers.direct[index]:
-            self._reads[key_of(procedure.goal)] = None
+        places = procedure.mode.places
+        inputs = [ValueSet() if p.role == CONSTANT else self._types[p.type] for p in places]
+        if procedure.listed:
+            listed = Table(procedure.listed, len(procedure.listed[0])).values
+            for column, values in zip(procedure.columns(CONSTANT), listed, strict=True):
+                inputs[column] = values
+        if self._inputs.get(index) == inputs:
             return True
-        translator, inputs = Translator(self._interpreter.predicates), procedure.parameters
-        clause, bodies = Clause(make("call", *inputs), (procedure.goal,)), []
+        self._inputs[index] = inputs
+        if table := self._facts(index):
+            given = dict(zip(procedure.parameters, inputs, strict=True))
+            args = [given.get(arg) or ValueSet.of([arg]) for arg in arguments(procedure.goal)]  # type: ignore[arg-type]
+            pairs = zip(args, table.values, strict=True)
+            # The interpreter is no help where a type itself has both 1 and 1.0.
+            return not any(a.is_confused_with(b) and not a.is_confused_with(a) for a, b in pairs)
         try:
-            for args, bound in variants(procedure.mode, inputs):
-                translator.define(_name(index, bound), [clause], bound)
-                bodies.append([make(_name(index, bound), *args)])
-            Pack(_background(translator.rules, translator.tables), bodies, inputs)
+            self._translations[index] = self._translate(index, list(inputs))
         except (Procedural, ReliftError, RecursionError):
             return False
-        if any(name.startswith(PARTS) for name, _ in translator.tables) and self._has_long_lists:
-            return False
-        self._rules |= translator.rules
-        self._reads |= translator.tables
         return True
+
+    def _translate(self, index: int, inputs: list[ValueSet]) -> Translator:
+        procedure, known = self.procedures[index], self._interpreter.predicates
+        names, constants = procedure.parameters, procedure.columns(CONSTANT)
+        clause = Clause(make("call", *names), (procedure.goal,))
+        if constants and not procedure.listed:
+            given = tuple(
+                v if c in procedure.columns(INPUT) else None for c, v in enumerate(inputs)
+            )
+            try:
+                answers = Translator(known, "").translate("", clause, given)
+                found = [answers[column] for column in constants]
+            except Procedural:
+                rows = self.answers.constants([index], self._scope)[index]
+                found = Table(rows, len(constants)).values
+            for column, values in zip(constants, found, strict=True):
+                inputs[column] = values
+        translator, bodies, outputs = Translator(known, str(index)), [], []
+        for args, bound in variants(procedure.mode, names):
+            given = tuple(
+                v if is_bound else None for v, is_bound in zip(inputs, bound, strict=True)
+            )
+            outputs.append(translator.translate(_name(index, bound), clause, given))
+            bodies.append([make(_name(index, bound), *args)])
+        Pack(_background(translator.rules, translator.tables), bodies, names)
+        if None in translator.tables.values() and self._has_long_lists:
+            raise Procedural
+        self._outputs[index] = outputs[0]
+        return translator
 
     @cached_property
     def _has_long_lists(self) -> bool:
@@ -134,18 +224,14 @@ class CompiledProgram:
         terms = (term for table in (self._examples, *tables) for term in table.terms(Struct))
         return any(len(split_list(term)[0]) > LONG_LIST for term in terms)
 
-    def _about_terms(self, key: Key, tables: dict[Key, Table]) -> Table:
-        """A helper table for translated rules: compound terms with their parts, or numbers."""
+    def _parts(self, key: Key, tables: dict[Key, Table]) -> Table:
+        """The compound terms of one functor in the data and the rules, with their arguments."""
         goals = [goal for rule in chain(*self._rules.values()) for goal in rule.body]
         stated = [(part,) for goal in goals for part in subterms(goal) if not variables(part)]
         stated += [(term,) for p in self.procedures for row in p.listed for term in row]
         sources = [self._examples, Table(stated, 1), *tables.values()]
         compounds = {id(term): term for table in sources for term in table.terms(Struct)}
         parts = [part for term in compounds.values() for part in subterms(term)]
-        if kind := {INTEGER: int, WHOLE_FLOAT: float}.get(key):
-            numbers = [number for table in sources for number in table.terms(kind)]
-            numbers += [part for part in parts if type(part) is kind]
-            return Table([(number,) for number in dict.fromkeys(numbers)], 1)
         shape = key[0].removeprefix(PARTS), key[1] - 1
         found = {part: None for part in parts if type(part) is Struct and key_of(part) == shape}
         return Table([(part, *part.args) for part in found], key[1])
@@ -157,13 +243,3 @@ def _name(index: int, bound: Sequence[bool]) -> str:
 
 def _background(rules: dict[Key, list[Clause]], tables: Iterable[Key]) -> Background:
     return Background(tuple(chain(*rules.values())), frozenset(tables), unfolded=frozenset(rules))
-
-
-def _has_alike_numbers(table: Table) -> bool:
-    for column, kinds in zip(table.columns, table.kinds, strict=True):
-        if int in kinds:
-            typed = set(zip(map(type, column), column, strict=True))
-            numbers = [number for kind, number in typed if kind in (int, float)]
-            if len(set(map(encode, numbers))) < len(numbers):
-                return True
-    return False

@@ -1,20 +1,25 @@
-"""The operators that the reader and the writer share: ISO Prolog's, and those of mode files."""
+"""The operators that the reader and the writer share: SWI-Prolog's, and those of mode files."""
 
 _TABLE = [
-    (1200, "xfx", ":- -->"),
+    (1200, "xfx", ":- --> =>"),
     (1200, "fx", ":- ?-"),
-    (1150, "fx", "dynamic static discontiguous initialization multifile table"),
+    (1150, "fx", "dynamic static discontiguous initialization multifile table public volatile"),
+    (1150, "fx", "meta_predicate module_transparent thread_initialization thread_local"),
+    (1105, "xfy", "|"),
     (1100, "xfy", ";"),
     (1050, "xfy", "-> *->"),
     (1000, "xfy", ","),
     (900, "fy", "\\+"),
+    (800, "xfx", ":="),
+    (700, "xfx", "=@= \\=@= as :< >:<"),
     (700, "xfx", "= \\= == \\== @< @> @=< @>= =.. is =:= =\\= < > =< >="),
     (600, "xfy", ":"),
     (500, "yfx", "+ - /\\ \\/"),
-    (400, "yfx", "* / // mod rem div xor << >>"),
+    (400, "yfx", "* / // mod rem div rdiv xor << >>"),
     (200, "xfx", "**"),
     (200, "xfy", "^"),
     (200, "fy", "- + \\ # +-"),
+    (1, "fx", "$"),
 ]
 
 SHAPES = ("xfx", "xfy", "yfx", "fx", "fy")

@@ -17,15 +17,21 @@ ITEMS_PER_LEVEL = 200
 """A list is a nest of pairs, so that many of its items count as one level of nesting."""
 MAX_NUMBER = 1e301
 
+_ESCAPE = r"\\(?:x[0-9a-fA-F]++\\?|[0-7]++\\?|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|c\s*+|.)"
+_NUMBER = rf"""0'(?:{_ESCAPE}|''?|[^\\]) | 0x[0-9a-fA-F]++ | 0o[0-7]++ | 0b[01]++
+    | [1-9][0-9]?'[0-9a-zA-Z]++
+    | [0-9]++(?:(?:_[0-9]++)++ | r[0-9]++ | (?:\.[0-9]++)?(?:[eE][+-]?[0-9]++|Inf|NaN)?)"""
+_SIGNED_NUMBER = re.compile(rf"([-+]?)({_NUMBER})", re.VERBOSE | re.DOTALL)
+_QUOTED = "|".join(rf"{q}(?:[^{q}\\\n]|{_ESCAPE}|{q}{q})*+{q}" for q in "'\"`")
 _TOKEN = re.compile(
-    r"""(?:\s++|%[^\n]*+|/\*.*?\*/)*+
-    (?: (?P<number>0'(?:\\.|''|[^\\])|0x[0-9a-fA-F]+|[0-9]+(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?)
+    rf"""(?:\s++|%[^\n]*+|/\*.*?\*/)*+
+    (?: (?P<number>{_NUMBER})
       | (?P<word>\w+)
-      | (?P<mark>[()\[\]{},|])
+      | (?P<mark>[()\[\]{{}},|])
       | (?P<stop>\.(?=\s|%|\Z))
       | (?P<unclosed>/\*)
       | (?P<symbol>[-+*/\\^<>=~:.?@\#&$]+|[!;])
-      | (?P<quoted>'(?:[^'\\\n]|\\x[0-9a-fA-F]+\\|\\.|'')*+'|"(?:[^"\\\n]|\\.|"")*+")
+      | (?P<quoted>{_QUOTED})
       | (?P<end>\Z)
       | (?P<stray>.) )""",
     re.VERBOSE | re.DOTALL,
@@ -37,9 +43,10 @@ _PLAIN_FACT = re.compile(
 )
 """A fact of atoms, numbers and lists of them. Data is mostly these, and they need no parser."""
 _PLAIN_ARGUMENT = re.compile(r"\[.*?\]|[^, ]+")
+_CLOSERS = (")", "]", "}", "|", ",")
 _SPELLINGS = {"<=": "=<", "≤": "=<", "=>": ">=", "≥": ">=", "!=": "\\=", "≠": "\\=", "−": "-"}  # noqa: RUF001
 """How Prolog writes what people bring from other notations."""
-_ESCAPES = dict(zip("abfnrtvs0e", "\a\b\f\n\r\t\v \0\x1b", strict=True)) | {"\n": ""}
+_ESCAPES = dict(zip("abfnrtvse", "\a\b\f\n\r\t\v \x1b", strict=True)) | {"\n": ""}
 
 
 @contextmanager
@@ -81,17 +88,49 @@ def read_term(text: str, source: str = "<text>") -> Term:
     return term
 
 
+def read_number(text: str) -> int | float | None:
+    """The number that a whole text spells, with any sign, or None."""
+    if not (match := _SIGNED_NUMBER.fullmatch(text)):
+        return None
+    return -_number(match[2]) if match[1] == "-" else _number(match[2])
+
+
+def _number(token: str) -> int | float:
+    base, quote, digits = token.partition("'")
+    if quote and base == "0":
+        return ord(_unquote(f"'{digits}'")[:1] or "\n")
+    value: int | float
+    try:
+        if len(token) > 400:
+            value = 2 * MAX_NUMBER
+        elif quote or token[1:2] in ("x", "o", "b"):
+            value = int(digits, int(base)) if quote else int(token, 0)
+        else:
+            value = int(token) if token.replace("_", "").isdigit() else float(token)
+    except ValueError:
+        raise ReliftError(f"{token} is neither an integer nor a finite float") from None
+    if value > MAX_NUMBER:
+        raise ReliftError(f"this number is larger than the limit of {MAX_NUMBER:g}")
+    return value
+
+
 def _unquote(token: str) -> str:
     quote = token[0]
 
     def meaning(match: re.Match[str]) -> str:
-        if digits := match[1] or match[2]:
-            code = int(digits, 16)
+        if match[0][0] == quote:
+            return quote
+        letter, digits = match[0][1], match[0][2:].rstrip("\\")
+        if letter in "01234567" or (letter in "xuU" and digits):
+            code = int(letter + digits, 8) if letter.isdigit() else int(digits, 16)
             return chr(code) if code < 0xD800 or 0xDFFF < code < 0x110000 else "\ufffd"
-        return _ESCAPES.get(match[3], match[3]) if match[3] else quote
+        return "" if letter == "c" else _ESCAPES.get(letter, letter)
 
-    escape = rf"\\x([0-9a-fA-F]+)\\?|\\u([0-9a-fA-F]{{4}})|\\(.)|{quote}{quote}"
-    return re.sub(escape, meaning, token[1:-1], flags=re.DOTALL)
+    return re.sub(f"{_ESCAPE}|{quote}{quote}", meaning, token[1:-1], flags=re.DOTALL)
+
+
+def _ends_term(token: re.Match[str]) -> bool:
+    return token.lastgroup in ("stop", "end") or token["mark"] in _CLOSERS
 
 
 class _Constants(dict[str, Term]):
@@ -113,6 +152,8 @@ class _Parser:
         self.prefix, self.infix = operators.prefix, operators.infix
         self.anonymous = 0
         self.end = 0
+        self.separators = ""
+        """The marks that end an argument or an item of a list, and so are not operators there."""
         self.deepest = 0
         """How deep the term in hand goes. An operator after it takes all of it one level down."""
 
@@ -142,6 +183,8 @@ class _Parser:
             term = self.term(1200, 0)
             if self.kind != "stop":
                 raise self.unexpected("an operator or a full stop")
+            if term == "end_of_file":
+                return
             line += text.count("\n", counted, self.end)
             yield as_clause(term, Location(source, first_line))
 
@@ -150,12 +193,12 @@ class _Parser:
         left, priority = self.operand(limit, depth)
         while (name := self.token) in self.infix:
             own, left_limit, right_limit = self.infix[name]
-            if own > limit or priority > left_limit:
+            if own > limit or priority > left_limit or name in self.separators:
                 break
             self.reach(self.deepest + 1)
             self.advance()
             if name == ",":
-                *goals, last = self.items(depth + 1)
+                *goals, last = self.items(999, depth + 1)
                 left = chain(",", [left, *goals], last)
             else:
                 left = Struct(name, (left, self.term(right_limit, depth + 1)))
@@ -180,35 +223,42 @@ class _Parser:
         if token[0] == "_" or token[0].isupper():
             return Var(token), 0
         name = _unquote(token) if kind == "quoted" else token
+        if token[0] == "`":
+            if len(name) > MAX_ITEMS:
+                raise self.error(f"more items in a row than the limit of {MAX_ITEMS:,}")
+            self.reach(depth + len(name) // ITEMS_PER_LEVEL)
+            return make_list(map(ord, name)), 0
         if follower == "(":
             self.advance()
-            args = self.items(depth + 1)
+            outer, self.separators = self.separators, ","
+            args = self.items(1200, depth + 1)
+            self.separators = outer
             self.expect(")")
             return Struct(name, tuple(args)), 0
         if token == "-" and self.kind == "number" and follower.isdigit():
             return -self.number(), 0
-        if token in self.prefix and self.starts_term():
+        if token in self.prefix and self.starts_operand(token):
             own, operand_limit = self.prefix[token]
             operand = self.term(min(operand_limit, limit), depth + 1)
             return Struct(name, (operand,)), min(own, limit)
         return name, 0
 
-    def starts_term(self) -> bool:
-        if self.token in self.infix and self.token not in self.prefix:
-            return self.token != "," and self.text.startswith("(", self.end)
-        return self.kind not in ("stop", "end") and self.token not in (")", "]", "}", "|")
+    def starts_operand(self, prefix: str) -> bool:
+        """Whether an operand follows a prefix operator, which is otherwise a plain atom."""
+        if self.token in self.infix and self.token not in (*self.prefix, ",", "|"):
+            after = _TOKEN.match(self.text, self.end)
+            assert after
+            if self.text.startswith("(", self.end) or _ends_term(after):
+                return True
+            clashes = self.prefix[prefix][0] > self.infix[self.token][1]
+            return clashes and after[after.lastgroup or 0] in self.infix
+        return self.kind not in ("stop", "end") and self.token not in _CLOSERS
 
     def number(self) -> int | float:
-        token = self.token
-        value: int | float
-        if token.startswith("0'"):
-            value = ord(_unquote(f"'{token[2:]}'") or "\n")
-        elif token.startswith("0x") and len(token) < 200:
-            value = int(token, 16)
-        elif len(token) > 400 or token.startswith("0x") or float(token) > MAX_NUMBER:
-            raise self.error(f"this number is larger than the limit of {MAX_NUMBER:g}")
-        else:
-            value = int(token) if token.isdigit() else float(token)
+        try:
+            value = _number(self.token)
+        except ReliftError as error:
+            raise self.error(error.cause) from None
         self.advance()
         return value
 
@@ -216,29 +266,31 @@ class _Parser:
         opener = self.token
         closer = {"(": ")", "[": "]", "{": "}"}[opener]
         self.advance()
+        outer, self.separators = self.separators, ",|" if opener == "[" else ""
         term: Term
         if opener != "(" and self.token == closer:
             term = opener + closer
         elif opener == "[":
-            items = self.items(depth)
+            items = self.items(1200, depth)
             tail: Term = NIL
             if self.token == "|":
                 self.advance()
-                tail = self.term(999, depth + len(items) // ITEMS_PER_LEVEL)
+                tail = self.term(1200, depth + len(items) // ITEMS_PER_LEVEL)
             term = make_list(items, tail)
         else:
             term = self.term(1200, depth)
             term = Struct("{}", (term,)) if opener == "{" else term
+        self.separators = outer
         self.expect(closer)
         return term
 
-    def items(self, depth: int) -> list[Term]:
-        items = [self.term(999, depth)]
+    def items(self, limit: int, depth: int) -> list[Term]:
+        items = [self.term(limit, depth)]
         while self.token == ",":
             if len(items) == MAX_ITEMS:
                 raise self.error(f"more items in a row than the limit of {MAX_ITEMS:,}")
             self.advance()
-            items.append(self.term(999, depth + len(items) // ITEMS_PER_LEVEL))
+            items.append(self.term(limit, depth + len(items) // ITEMS_PER_LEVEL))
         return items
 
     def reach(self, depth: int) -> None:
@@ -254,7 +306,7 @@ class _Parser:
     def unexpected(self, wanted: str) -> ReliftError:
         if self.kind == "unclosed":
             return self.error("this comment is never closed")
-        if self.token in ("'", '"'):
+        if self.token in ("'", '"', "`"):
             return self.error("this quotation is not closed on its line")
         for foreign, native in _SPELLINGS.items():
             if self.text.startswith(foreign, self.end - len(self.token)):

@@ -9,6 +9,7 @@ import numpy as np
 from relift.arrays import Floats, Ints
 from relift.formats.ace.models import unkeyed
 from relift.formats.ace.problem import TARGET, TreeProblem
+from relift.formats.ace.rmodes import UNTYPED
 from relift.formats.procedures import CallScope
 from relift.formats.program import CompiledProgram
 from relift.induction.trees.candidates import TreeExamples
@@ -21,7 +22,7 @@ from relift.logic.writer import clause_text, goals_text, term_text
 
 def compile_examples(problem: TreeProblem, rows: Sequence[Row]) -> TreeExamples:
     settings, head = problem.settings, problem.examples.head
-    scope = CallScope(list(head.values()), rows, settings.max_variables + 1)
+    scope = CallScope(list(head.values()), rows, settings.max_variables + 1, UNTYPED)
     program = CompiledProgram(problem.files.interpreter, problem.procedures, scope)
     limits = settings.lookahead, settings.max_variables
     language = TreeLanguage(program.named_background(), problem.patterns, operator.eq, *limits)

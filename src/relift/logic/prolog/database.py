@@ -1,7 +1,7 @@
 """A program's clauses, indexed on whichever arguments a call has bound."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
 from importlib.resources import files
 from operator import itemgetter
@@ -9,15 +9,31 @@ from typing import Any
 
 from relift.arrays import Floats
 from relift.errors import located
+from relift.logic.prolog.primitives import PRIMITIVES
 from relift.logic.prolog.unification import Cell, Live
+from relift.logic.prolog.values import ValueSet
 from relift.logic.reader import read_clauses
 from relift.logic.tables import encode_rows
-from relift.logic.terms import Clause, Key, Row, Struct, Term, Var, arguments, key_of, variables
+from relift.logic.terms import (
+    Clause,
+    Key,
+    Row,
+    Struct,
+    Term,
+    Var,
+    arguments,
+    key_of,
+    make,
+    variables,
+)
 
 FEW = 2
 """Up to this many clauses are tried in turn, with no index."""
 MAX_WILDCARDS = 16
 """An argument is indexed unless more clauses than this have a variable there."""
+LIBRARY = "$library "
+"""The library calls its predicates with this prefix, so a program's own never replace them."""
+CONNECTIVES = {(",", 2), (";", 2), ("|", 2), ("->", 2), ("*->", 2), ("\\+", 1)}
 
 
 class ClauseIndex:
@@ -76,6 +92,13 @@ class Table:
     def codes(self) -> Floats:
         return encode_rows(self.rows, self.arity)
 
+    @cached_property
+    def values(self) -> list[ValueSet]:
+        """What each column holds."""
+        pairs = zip(self.columns, self.kinds, strict=True)
+        found = [ValueSet.of(set(c) if kinds <= {str, int} else c) for c, kinds in pairs]
+        return found or [ValueSet()] * self.arity
+
     def terms(self, kind: type[Any]) -> list[Term]:
         """The arguments of one Python type."""
         columns = [c for c, kinds in zip(self.columns, self.kinds, strict=True) if kind in kinds]
@@ -101,6 +124,8 @@ class Predicate(ClauseIndex):
 def predicates(clauses: Iterable[Clause]) -> dict[Key, Predicate]:
     grouped: dict[Key, list[Clause]] = defaultdict(list)
     for clause in clauses:
+        if clause.body:
+            clause = _with_goals(clause, lambda g: make("call", g) if type(g) is Var else g)
         if type(head := clause.head) is Struct:
             grouped[head.name, len(head.args)].append(clause)
         else:
@@ -113,4 +138,29 @@ def predicates(clauses: Iterable[Clause]) -> dict[Key, Predicate]:
 def library() -> dict[Key, Predicate]:
     """Its clauses have no location, so that errors point to the user's own."""
     text = files(__package__).joinpath("library.pl").read_text(encoding="utf-8")
-    return predicates(clause._replace(where=None) for clause in read_clauses(text))
+    clauses = [clause._replace(where=None) for clause in read_clauses(text)]
+    defined = {key_of(clause.head) for clause in clauses} | PRIMITIVES.keys()
+
+    def qualified(goal: Term) -> Term:
+        if type(goal) is Struct and goal.name[0].isalpha() and key_of(goal) in defined:
+            return Struct(LIBRARY + goal.name, goal.args)
+        return goal
+
+    found = predicates(_with_goals(clause, qualified) for clause in clauses)
+    return found | {(LIBRARY + name, arity): own for (name, arity), own in found.items()}
+
+
+def _with_goals(clause: Clause, change: Callable[[Term], Term]) -> Clause:
+    """A clause with a change made to each goal that its connectives join."""
+
+    def changed(goal: Term) -> Term:
+        spine = []
+        while type(goal) is Struct and key_of(goal) in CONNECTIVES:
+            name, (*first, goal) = goal
+            spine.append((";" if name == "|" else name, [*map(changed, first)]))
+        goal = change(goal)
+        for name, first in reversed(spine):
+            goal = make(name, *first, goal)
+        return goal
+
+    return clause._replace(body=tuple(map(changed, clause.body)))

@@ -3,7 +3,8 @@
 from itertools import count, islice
 from typing import Any, TypeAlias
 
-from relift.logic.terms import Struct, Term, Var
+from relift.errors import ReliftError
+from relift.logic.terms import NIL, Struct, Term, Var
 
 Live: TypeAlias = Any
 """A term with a `Cell` in place of each `Var`."""
@@ -23,6 +24,18 @@ tick = _clock.__next__
 
 def spend(ticks: int) -> None:
     next(islice(_clock, ticks, ticks), None)
+
+
+class Thrown(ReliftError):
+    """An exception that `catch/3` can catch. Any other error ends the whole proof."""
+
+    ball: Live
+
+    @classmethod
+    def of(cls, ball: Live, cause: str) -> "Thrown":
+        error = cls(cause)
+        error.ball = instantiate(ball, {})
+        return error
 
 
 class Cell:
@@ -128,5 +141,7 @@ def order_key(term: Live) -> list[tuple[Any, ...]]:
         elif type(part) is Struct:
             keys.append((3, len(part.args), part.name))
         else:
-            keys.append((2, part) if type(part) is str else (1, part, type(part) is int))
+            keys.append(
+                (2, part != NIL, part) if type(part) is str else (1, part, type(part) is int)
+            )
     return keys
