@@ -117,7 +117,6 @@ def test_heads_with_constants_and_outputs(stem):
         (":- set(search, df).", "so bf is used"),
         (":- set(noize, 5).", "did you mean noise"),
         ("s --> [a].", "grammar rules"),
-        (":- modeb(1, w(+box, #n)), determination(heavy/1, w/2). w(a, 1). w(b, 1.0).", "1.0"),
         (":- shell('touch made').", "shell"),
         (":- modeb(1, lost(+box)), determination(heavy/1, lost/1).", "lost/1 is not defined"),
     ],

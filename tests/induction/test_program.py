@@ -11,10 +11,11 @@ from relift.errors import ReliftError
 from relift.formats.procedures import CallScope, Procedure
 from relift.formats.program import CompiledProgram
 from relift.logic.prolog.interpreter import Interpreter
+from relift.logic.prolog.values import unboxed
 from relift.logic.query import Bindings, Query
 from relift.logic.reader import read_clauses, read_term
 from relift.logic.symbols import decode, encode_all
-from relift.logic.terms import Var, conjuncts
+from relift.logic.terms import Var, conjuncts, key_of, key_text
 from relift.logic.writer import clause_text
 
 X, Y = Var("X"), Var("Y")
@@ -40,7 +41,8 @@ def check(text, mode="p(+t, -t)"):
     found = query.solutions(program.states, given)
     for index, value in enumerate(VALUES):
         expected = set(interpreter.answers(procedure.filled([value, Y]), Y))
-        assert set(map(decode, found.values[found.examples == index, 0])) == expected, (text, value)
+        codes = found.values[found.examples == index, 0]
+        assert {unboxed(decode(code)) for code in codes} == expected, (text, value)
     if not program.tabulated:
         pairs = list(product(VALUES, VALUES))
         given = Bindings.of(np.zeros(len(pairs), np.int64), [encode_all(pair) for pair in pairs])
@@ -161,26 +163,45 @@ RATIOS = "ratio(a, 1/4). ratio(b, 1/3). ratio(c, 1/5). ratio(d, 3/4). ratio(e, 4
 TWOS = "v(a, 1). v(b, 1). v(c, 2). w(c, 2.0). v(d, 3). w(d, 3). v(e, 3). w(e, 3). "
 
 
+TWINS = "w(a, 2.0). w(b, 2.0). w(c, 2.0). w(d, 2). w(e, 2). "
+JOINED = TWINS + "u(2.0). u(7). "
+Q = ["q(+t)"], "q(T)"
+
+
 @pytest.mark.parametrize(
-    "background",
+    ("background", "modes", "body"),
     [
-        "r(a). r(b). s(c). q(X) :- findall(X, r(X);s(X), [_|_]).",
-        RATIOS + "q(X) :- ratio(X, R), R < 0.5.",
-        TWOS + "q(X) :- v(X, N), \\+ w(X, N).",
-        "is_list([]). is_list([_|_]). q(a). q(b). q(c).",
+        ("r(a). r(b). s(c). q(X) :- findall(X, r(X);s(X), [_|_]).", *Q),
+        (RATIOS + "q(X) :- ratio(X, R), R < 0.5.", *Q),
+        (TWOS + "q(X) :- v(X, N), \\+ w(X, N).", *Q),
+        ("is_list([]). is_list([_|_]). q(a). q(b). q(c).", *Q),
+        (RATIOS + "u(R) :- R < 0.5.", ["ratio(+t, -n)", "u(+n)"], "ratio(T, N), u(N)"),
+        (TWINS, ["w(+t, #n)"], "w(T, 2.0)"),
+        (TWINS, ["w(+t, 2.0)"], "w(T, 2.0)"),
+        (TWINS.replace(" 2", " f(2").replace(").", "))."), ["w(+t, #n)"], "w(T, f(2.0))"),
+        (JOINED, ["w(+t, -n)", "u(+n)"], "w(T, N), u(N)"),
+        (TWINS, ["w(+t, -n)", "float(+n)"], "w(T, N), float(N)"),
+        (
+            JOINED + "v(X, N) :- N = 2 ; w(X, M), N is M ** 1.",
+            ["v(+t, -n)", "u(+n)"],
+            "v(T, N), u(N)",
+        ),
+        (
+            TWINS.replace("2.0", "9007199254740993").replace(" 2)", " 9007199254740992)"),
+            ["w(+t, #n)"],
+            "w(T, 9007199254740993)",
+        ),
     ],
 )
-def test_rules_over_a_background_cover_what_they_do_in_prolog(tmp_path, background):
-    modes = ":- modeh(1, p(+t)), modeb(1, q(+t)), determination(p/1, q/1).\n"
-    for suffix, text in (
-        ("b", modes + background),
-        ("f", "p(a). p(b). p(c)."),
-        ("n", "p(d). p(e)."),
-    ):
-        (tmp_path / f"t.{suffix}").write_text(text)
+def test_rules_cover_what_they_do_in_prolog(tmp_path, caplog, background, modes, body):
+    text = f":- modeh(1, p(+t)).\n{background}\n"
+    for mode in modes:
+        text += f":- modeb(*, {mode}), determination(p/1, {key_text(key_of(read_term(mode)))}).\n"
+    for suffix, content in (("b", text), ("f", "p(a). p(b). p(c)."), ("n", "p(d). p(e).")):
+        (tmp_path / f"t.{suffix}").write_text(content)
     theory = relift.rules(tmp_path / "t")
-    assert list(map(clause_text, theory.clauses)) == ["p(T) :- q(T)."]
-    assert theory.training.accuracy == 1
+    assert list(map(clause_text, theory.clauses)) == [f"p(T) :- {body}."]
+    assert theory.training.accuracy == 1 and not caplog.text
 
 
 def test_a_constant_is_tabulated_for_every_input():

@@ -1,6 +1,6 @@
 """The calls that a learner makes into a Prolog program, and the interpreter's answers to them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from itertools import product
 from math import prod
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from relift.graphs import reachable
 from relift.induction.clauses.language import MAX_RECALL
 from relift.logic.modes import CONSTANT, INPUT, OUTPUT, Mode, Place
 from relift.logic.prolog.interpreter import Interpreter
+from relift.logic.prolog.values import boxed, unboxed
 from relift.logic.relations import MAX_ARITY
 from relift.logic.terms import (
     Row,
@@ -68,7 +69,7 @@ class Procedure(NamedTuple):
         return cls(mode, tuple(places), goal, where)
 
     def filled(self, args: Sequence[Term]) -> Term:
-        return substitute(self.goal, dict(zip(self.parameters, args, strict=True)))
+        return substitute(self.goal, dict(zip(self.parameters, map(unboxed, args), strict=True)))
 
     def places_of(self, atom: Term) -> Row:
         """What an example holds in each place. The opposite of `filled`."""
@@ -90,17 +91,29 @@ class CallScope(NamedTuple):
     examples: Sequence[Row]
     depth: int
     untyped: str | None = None
-    """The type of variables that may hold anything. Arithmetic on one of its atoms fails."""
+    """For a tree, the type of variables that may hold anything. Arithmetic on one of its atoms
+    fails, and as a tree's thresholds read any number, none is `boxed`."""
 
 
 class AnswerCache:
-    """The interpreter's answers, each worked out once."""
+    """The interpreter's answers, each worked out once.
 
-    def __init__(self, interpreter: Interpreter, procedures: Sequence[Procedure]) -> None:
+    `boxes` has the places, of each procedure, whose terms are `boxed` in calls and answers.
+    """
+
+    def __init__(
+        self, interpreter: Interpreter, procedures: Sequence[Procedure], boxes: Sequence[set[int]]
+    ) -> None:
+        self._boxes = boxes
+        self.merged: set[int] = set()
+        """The procedures with answers, such as 1 and 1.0, that were taken for one."""
         self._interpreter = interpreter
         self._procedures = procedures
         self._inputs = [procedure.columns(INPUT) for procedure in procedures]
-        self.direct = [_is_table_call(interpreter, procedure) for procedure in procedures]
+        self.direct = [
+            not own and _is_table_call(interpreter, procedure)
+            for procedure, own in zip(procedures, boxes, strict=True)
+        ]
         """Whether each procedure only looks up ground facts."""
         self._found: dict[tuple[int, Row, Row, int | None], list[Row]] = {}
 
@@ -116,15 +129,21 @@ class AnswerCache:
             if len(self._found) >= MAX_CALLS:
                 raise _too_many_calls(procedure)
             with located(procedure.where):
-                self._found[key] = self._prove(procedure, given, limit)
+                self._found[key] = self._prove(index, given, limit)
         return self._found[key]
 
-    def _prove(self, procedure: Procedure, given: dict[int, Term], limit: int | None) -> list[Row]:
+    def _prove(self, index: int, given: dict[int, Term], limit: int | None) -> list[Row]:
+        procedure, boxes = self._procedures[index], self._boxes[index]
         names = procedure.parameters
         result = make("row", *(0 if column in given else name for column, name in enumerate(names)))
-        bound = {names[column]: term for column, term in given.items()}
+        bound = {names[c]: unboxed(term) if c in boxes else term for c, term in given.items()}
         limit = limit if len(given) < len(names) else 1
-        found = dict.fromkeys(self._interpreter.answers(procedure.goal, result, limit, bound))
+        answers = self._interpreter.answers(procedure.goal, result, limit, bound)
+        if boxes:
+            answers = [make("row", *with_boxes(arguments(answer), boxes)) for answer in answers]
+        found = dict.fromkeys(answers)
+        if len(found) < len(answers) and len(found) < len(set(map(boxed, answers))):
+            self.merged.add(index)
         rows = [tuple(map(given.get, range(len(names)), arguments(answer))) for answer in found]
         if variables(*found):
             rows = [row for row in rows if _is_ground(row, procedure)]
@@ -196,6 +215,10 @@ class AnswerCache:
         for column, place in enumerate(self._procedures[index].mode.places):
             if place.role == OUTPUT:
                 terms.setdefault(place.type, {}).update({row[column]: None for row in rows})
+
+
+def with_boxes(row: Row, places: Container[int]) -> Row:
+    return tuple(boxed(term) if place in places else term for place, term in enumerate(row))
 
 
 def _too_many_calls(procedure: Procedure) -> ReliftError:

@@ -11,7 +11,7 @@ from itertools import chain
 import numpy as np
 
 from relift.errors import ReliftError
-from relift.formats.procedures import AnswerCache, CallScope, Procedure
+from relift.formats.procedures import AnswerCache, CallScope, Procedure, with_boxes
 from relift.induction.clauses.bottoms import variants
 from relift.logic.background import Background
 from relift.logic.goals import BUILT_IN
@@ -45,18 +45,16 @@ class CompiledProgram:
     def __init__(
         self, interpreter: Interpreter, procedures: Sequence[Procedure], scope: CallScope
     ) -> None:
-        self._scope = scope
-        self._examples = Table(scope.examples, len(scope.types))
         self.procedures = procedures
-        self.answers = AnswerCache(interpreter, procedures)
         self._interpreter = interpreter
-        self.tabulated: list[int] = []
-        """The procedures that the interpreter answers."""
-        self._translations: dict[int, Translator] = {}
-        self._answers: dict[int, Table] = {}
-        self._inputs: dict[int, list[ValueSet]] = {}
-        self._outputs: dict[int, list[ValueSet]] = {}
-        self._plan()
+        self._boxes: list[set[int]] = [set() for _ in procedures]
+        self._plan(scope)
+        boxed_types: set[str] = set()
+        while scope.untyped is None and self._add_boxes(boxed_types):
+            places = {place for place, name in enumerate(scope.types) if name in boxed_types}
+            self._plan(scope._replace(examples=[with_boxes(row, places) for row in scope.examples]))
+        self.rows = self._scope.examples
+        """The examples of the scope, as the answers spell them."""
         self._rules: dict[Key, list[Clause]] = {}
         reads = {key_of(p.goal): self._facts(i) for i, p in enumerate(procedures) if self._facts(i)}
         for translator in self._translations.values():
@@ -73,17 +71,6 @@ class CompiledProgram:
         """The examples of the scope, as bindings in the one state."""
         values = self._examples.codes[:, 1:]
         return Bindings.of(np.zeros(len(values), np.int64), values)
-
-    def with_equal_numbers(self) -> list[Key]:
-        """The predicates that hand a learner numbers, such as 1 and 1.0, that it takes for one."""
-        keys: dict[Key, None] = {}
-        for index, procedure in enumerate(self.procedures):
-            pairs = zip(procedure.mode.places, self._outputs[index], strict=True)
-            places = (self._types[p.type] if p.role != CONSTANT else own for p, own in pairs)
-            if any(values.is_confused_with(values) for values in places):
-                keys[key_of(procedure.goal)] = None
-        known = self._interpreter.predicates
-        return [key for key in keys if key in known and known[key].clauses]
 
     def goal(self, index: int, args: Sequence[Term], bound: Sequence[bool]) -> Term:
         """The engine's goal for a procedure. Its `+` and `#` places must be bound."""
@@ -119,11 +106,34 @@ class CompiledProgram:
         static, unfolded = frozenset(lists), frozenset(inputs)
         return Background(tuple(clauses), static=static, unfolded=unfolded, parent=self.background)
 
-    def _plan(self) -> None:
+    def _add_boxes(self, boxed_types: set[str]) -> bool:
+        """Box the places where a learner would take 1 for 1.0, and say whether any is new."""
+        before = len(boxed_types), sum(map(len, self._boxes))
+        boxed_types.update(name for name, own in self._types.items() if own.is_confused_with(own))
+        for index in self.answers.merged:
+            places = self.procedures[index].mode.places
+            boxed_types.update(place.type for place in places if place.role == OUTPUT)
+        for index, procedure in enumerate(self.procedures):
+            pairs = zip(procedure.mode.places, self._outputs[index], strict=True)
+            for column, (place, own) in enumerate(pairs):
+                is_mixed = index in self.answers.merged or own.is_confused_with(own)
+                if is_mixed if place.role == CONSTANT else place.type in boxed_types:
+                    self._boxes[index].add(column)
+        return before != (len(boxed_types), sum(map(len, self._boxes)))
+
+    def _plan(self, scope: CallScope) -> None:
         """Choose how each procedure runs.
 
         That depends on the values of its types, which grow with each further literal of a rule.
         """
+        self._scope = scope
+        self._examples = Table(scope.examples, len(scope.types))
+        self.answers = AnswerCache(self._interpreter, self.procedures, self._boxes)
+        self.tabulated: list[int] = []
+        """The procedures that the interpreter answers."""
+        self._translations: dict[int, Translator] = {}
+        self._answers: dict[int, Table] = {}
+        self._inputs: dict[int, list[ValueSet]] = {}
         indexes = range(len(self.procedures))
         self._outputs = {index: self._columns(index) for index in indexes if self._facts(index)}
         self._types = self._values_of_types()
@@ -166,6 +176,8 @@ class CompiledProgram:
 
     def _compiles(self, index: int) -> bool:
         """Whether the engine gives Prolog's answers for the values that the types now have."""
+        if self._boxes[index]:
+            return False
         procedure = self.procedures[index]
         places = procedure.mode.places
         inputs = [ValueSet() if p.role == CONSTANT else self._types[p.type] for p in places]
@@ -180,7 +192,7 @@ class CompiledProgram:
             given = dict(zip(procedure.parameters, inputs, strict=True))
             args = [given.get(arg) or ValueSet.of([arg]) for arg in arguments(procedure.goal)]  # type: ignore[arg-type]
             pairs = zip(args, table.values, strict=True)
-            # The interpreter is no help where a type itself has both 1 and 1.0.
+            # Only boxes help where a type itself has both 1 and 1.0.
             return not any(a.is_confused_with(b) and not a.is_confused_with(a) for a, b in pairs)
         try:
             self._translations[index] = self._translate(index, list(inputs))

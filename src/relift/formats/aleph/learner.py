@@ -162,15 +162,12 @@ class HeadSearch(Language):
         problem, settings = learner.problem, learner.settings.search
         self._learner, self._head, self.indices = learner, head, indices
         self._atoms = [learner.atoms[index] for index in indices.tolist()]
-        self._rows = [head.places_of(atom) for atom in self._atoms]
+        rows = [head.places_of(atom) for atom in self._atoms]
         plain = [call for call in learner.procedures if key_of(call.goal) != learner.target]
         self._calls = plain + [c for c in learner.procedures if key_of(c.goal) == learner.target]
         self.recursive_modes = range(len(plain), len(self._calls))
-        scope = CallScope([place.type for place in head.mode.places], self._rows, settings.literals)
+        scope = CallScope([place.type for place in head.mode.places], rows, settings.literals)
         self._program = program = CompiledProgram(problem.interpreter, plain, scope)
-        for key in program.with_equal_numbers():
-            cause = f"{key_text(key)} has numbers, such as 1 and 1.0, that count as one value here"
-            problem.note(cause, problem.interpreter.predicates[key].clauses[0].where)
         places: dict[Var, Place] = {}
         for place in head.mode.places:
             places[variable_for(place.type, places)] = place
@@ -183,7 +180,7 @@ class HeadSearch(Language):
         return Clause(self._head.filled(rule.head), rule.body)
 
     def example(self, index: int) -> Row:
-        return self._rows[index]
+        return self._program.rows[index]
 
     def literal(self, mode: int, args: Sequence[Term]) -> Term:
         return self._calls[mode].filled(args)

@@ -13,6 +13,7 @@ from relift.logic.terms import NIL, Struct, Term, split_list, subterms
 
 MAX_EXACT = 2**50
 """Below this, arithmetic on floats gives the exact result for integers."""
+BOX = "$number"
 
 
 class ValueSet(NamedTuple):
@@ -96,6 +97,24 @@ def union(sets: Iterable[ValueSet]) -> ValueSet:
         return ValueSet(*(a | b for a, b in zip(one, two, strict=True)))
 
     return reduce(joined, sets, ValueSet())
+
+
+def boxed(term: Term) -> Term:
+    """A term with `'$number'('2.0')` for each number whose float may stand for another too."""
+    if isinstance(term, Struct):
+        return Struct(term.name, tuple(map(boxed, term.args)))
+    is_whole_float = isinstance(term, float) and term.is_integer()
+    is_large = isinstance(term, int) and abs(term) >= MAX_EXACT
+    return Struct(BOX, (str(term),)) if is_whole_float or is_large else term
+
+
+def unboxed(term: Term) -> Term:
+    match term:
+        case Struct(name, (str(text),)) if name == BOX:
+            return int(text) if text.lstrip("-").isdigit() else float(text)
+        case Struct(name, args):
+            return Struct(name, tuple(map(unboxed, args)))
+    return term
 
 
 def calculated(operator: str, left: ValueSet, right: ValueSet) -> ValueSet | None:
