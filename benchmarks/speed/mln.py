@@ -1,6 +1,9 @@
-"""The time of weight learning on Alchemy's files, of one distillation, and of an `mln-q` run."""
+"""The time of `relift mln` on Alchemy's files, of one distillation, and of an `mln-q` run."""
 
+import os
 import re
+import subprocess
+import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -19,10 +22,25 @@ from relift.mln.inference import Blocks
 from relift.mln.weights import learn_weights
 
 SYNTHETIC = SHARED_DATA / "ilp" / "synthetic_mln"
+SMOKERS = """Friends(person, person)
+Smokes(person)
+Cancer(person)
+1.5 Smokes(x) => Cancer(x)
+0.4 [Friends(x, y) => (Smokes(x) <=> Smokes(y))]
+-0.7 Smokes(x)
+-1 Cancer(x)
+-4.6 Friends(x, y)
+"""
+SMOKERS_QUERIES = [
+    (1000, "Smokes,Cancer"),
+    (100, "Smokes,Cancer,Friends"),
+    (1000, "Smokes,Cancer,Friends"),
+]
 
 
 def main() -> None:
     print_table(["Work", "CPU seconds"], transfer_rows())
+    print_table(["Smokers", "Query", "CPU seconds of the command", "It says"], smokers_rows())
     if not SYNTHETIC.is_dir():
         print("Alchemy's files are skipped: ../shared/data is absent.\n")
         return
@@ -41,6 +59,27 @@ def transfer_rows():
         yield f"3,000 games of 3v2 with {method}", f"{cpu_seconds(run, 2):.2f}"
     scratch = partial(relift.train, "breakaway:3v2", 3000)
     yield "3,000 games of 3v2 with scratch", f"{cpu_seconds(scratch, 2):.2f}"
+
+
+def smokers_rows():
+    """Each person has about six friends, and a fifth are known to smoke or not to."""
+    with tempfile.TemporaryDirectory() as folder:
+        model, data = Path(folder, "smokers.mln"), Path(folder, "smokers.db")
+        model.write_text(SMOKERS)
+        for people, query in SMOKERS_QUERIES:
+            rng = np.random.default_rng(0)
+            pairs = rng.integers(people, size=(3 * people, 2))
+            lines = [f"Friends(P{a}, P{b})\nFriends(P{b}, P{a})" for a, b in pairs]
+            lines += [f"{'!' * (n % 2)}Smokes(P{n})" for n in range(0, people, 5)]
+            lines += [f"?Cancer(P{n})" for n in range(people)]
+            data.write_text("\n".join(lines))
+            command = [sys.executable, "-c", "from relift.cli import main; main()"]
+            command += ["mln", "infer", model, data, "--query", query]
+            for _ in range(2):  # The first may compile.
+                before = sum(os.times()[2:4])
+                said = subprocess.run(command, capture_output=True, text=True).stderr
+            seconds = sum(os.times()[2:4]) - before
+            yield f"{people:,} people", query, f"{seconds:.1f}", said.replace(folder, "").strip()
 
 
 def file_rows():

@@ -1,4 +1,5 @@
 import logging
+import math
 import random
 import re
 
@@ -101,11 +102,8 @@ def test_an_unknown_atom_is_left_out_of_training(files):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        (
-            "1 Friends(x, y) ^ Cancer(x) => Cancer(y)",
-            r"6: Friends\(x,y\) \^ Cancer.* depend on each",
-        ),
-        ("1 EXIST x Cancer(x)", "6: EXIST x Cancer.* depend on each other"),
+        ("1 Friends(x, y) ^ x < y => Cancer(x)", "6: x < y needs whole numbers, but Ann is not"),
+        ("1 Friends(x, y) ^ substr(x, y)", "6:19: Alchemy's string built-in substr"),
         ("1 Smoke(x) => Cancer(x)", "6:3: Smoke is not declared; did you mean Smokes"),
         ("1 Smokes(x, y)", "6:3: Smokes takes 1 arguments"),
         ("1 Smokes(x) & Cancer(x)", "6:13: syntax error"),
@@ -249,3 +247,47 @@ def test_voting_is_logistic_regression(shared_data, tmp_path):
     mln.learn(folder / "voting.mln", folder / "voting-train.db", "Democrat", tmp_path / "v.mln")
     found = mln.infer(tmp_path / "v.mln", folder / "voting-test.db", "Democrat")
     assert list(found.values()) == pytest.approx(expected[:, 1], abs=1e-5)
+
+
+def test_a_note_says_that_a_full_stop_made_a_formula_hard(files, caplog):
+    with caplog.at_level(logging.WARNING, "relift"):
+        learned = mln.learn(*files("A(t)\nB(t)\nA(x) => B(x).\n", "A(P)\nB(P)\n!A(Q)"), "B")
+    assert learned.weights == []
+    assert "m.mln:3: the full stop makes this formula hard, so it has no weight" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("term", "in_c"),
+    [
+        ("x % y", math.fmod),
+        ("mod(x, y)", math.fmod),
+        ("x / y", lambda x, y: int(x / y)),
+        ("dividedBy(x, y)", lambda x, y: int(x / y)),
+        ("times(x, y)", lambda x, y: x * y),
+        ("x - y - 1", lambda x, y: x - y - 1),
+        ("succ(x) + y * 2", lambda x, y: x + 1 + y * 2),
+        ("minus(plus(x, 1), y)", lambda x, y: x + 1 - y),
+    ],
+)
+def test_arithmetic_is_that_of_c(files, term, in_c):
+    pairs = [(x, y) for x in range(-3, 4) for y in (-2, 3)]
+    model = f"n = {{-9,...,10}}\nPair(n, n)\nIs(n, n, n)\nPair(x, y) => Is(x, y, {term})."
+    found = mln.infer(*files(model, "".join(f"Pair{pair}\n" for pair in pairs)), "Is")
+    expected = {f"Is({x},{y},{int(in_c(x, y))})" for x, y in pairs}
+    assert {atom for atom, chance in found.items() if chance == 1} == expected
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        ("1 Up(t) => Wet(t + 1)", [-1, -1, 0]),
+        ("1 Up(t) => Wet(2 / t)", [0, -1, -1]),
+        ("1 Up(t) => Wet(next(t))", [-1, 0, 0]),
+        ("1 Up(t) ^ FORALL s (s < t v !Wet(s + 1))", [1, 1, 1]),
+        ("1 Up(t) ^ EXIST s (s >= t ^ !Wet(s + 1))", [1, 1, 0]),
+    ],
+)
+def test_a_grounding_does_not_count_where_an_argument_has_no_value(files, formula, expected):
+    model = f"t = {{0,...,2}}\nUp(t)\nWet(t)\nt next(t)\n{formula}"
+    found = mln.infer(*files(model, "Wet(0)\n1 = next(0)"), "Up")
+    assert list(found.values()) == pytest.approx(expit(expected))

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import relift
-from relift.cli.options import OutFile, Overwrite
+from relift.cli.options import OutFile, Overwrite, Seed
 
 app = typer.Typer()
 group = typer.Typer(no_args_is_help=True, help="Markov Logic Networks in Alchemy's files.")
@@ -46,11 +46,15 @@ def infer(
     query: Query,
     out: OutFile = None,
     overwrite: Overwrite = False,
+    samples: Annotated[
+        int | None, typer.Option(help="MC-SAT's samples. By default, a few seconds' worth.")
+    ] = None,
+    seed: Seed = 0,
 ) -> None:
-    """Give the exact probability of each unknown query atom."""
+    """Give the probability of each unknown query atom."""
     from relift.formats.alchemy import commands
 
-    found = commands.infer(model, evidence, query, out, overwrite)
+    found = commands.infer(model, evidence, query, out, overwrite, samples=samples, seed=seed)
     if out:
         print(f"{len(found)} probabilities; written to {out}")
     else:

@@ -1,4 +1,4 @@
-"""Markov Logic Networks: weight learning and exact inference.
+"""Markov Logic Networks: weight learning and inference.
 
 Users find `learn`, `infer` and `MlnClassifier` here. Those read Alchemy's files, which is the work
 of a floor above this one, so they are imported on first use.

@@ -52,11 +52,18 @@ def infer(
     query: Names,
     out: Path | str | None = None,
     overwrite: bool = False,
+    *,
+    samples: int | None = None,
+    seed: int = 0,
 ) -> dict[str, float]:
-    """The exact probability of each atom of `query` whose truth the `.db` files do not state."""
+    """The probability of each atom of `query` whose truth the `.db` files do not state.
+
+    It is exact, except in large sets of atoms that depend on each other. There MC-SAT draws
+    `samples` worlds: by default, as many as take a few seconds.
+    """
     with outputs(out, overwrite=overwrite):
         network = _ground(model, evidence, query)
-    chances, unknown = probabilities(network), ~(network.true | network.false)
+    chances, unknown = probabilities(network, samples, seed), ~(network.true | network.false)
     found: dict[str, float] = {}
     for name, predicate in network.predicates.items():
         rows, words = predicate.all_rows(), (map(str, domain) for domain in predicate.domains)

@@ -8,7 +8,7 @@ from operator import itemgetter
 
 import numpy as np
 
-from relift.arrays import Floats
+from relift.arrays import Floats, Ints
 from relift.errors import ReliftError
 from relift.formats.alchemy.database import Database
 from relift.formats.alchemy.formulas import (
@@ -25,7 +25,7 @@ from relift.formats.alchemy.formulas import (
 )
 from relift.logic.background import Background
 from relift.logic.joins import Agenda
-from relift.logic.query import Query
+from relift.logic.query import Bindings, Query
 from relift.logic.states import States, World
 from relift.logic.symbols import encode
 from relift.logic.terms import (
@@ -48,7 +48,7 @@ MAX_TRIALS = 200_000_000
 """The most combinations of the parts of a formula that share no variable."""
 
 _THESE = "this formula, and any that differ from it only in constants,"
-_ENGINE_NAMES = {"=": "==", "<=": "=<", "/": "//", "%": "mod"}
+_ENGINE_NAMES = {"=": "==", "<=": "=<", "/": "//"}
 _OPERATORS = {*COMPARISONS, *BUILT_IN_FUNCTIONS.values()}
 
 
@@ -98,11 +98,38 @@ class Evidence:
         """For each grounding of `counted` that satisfies a formula, the codes of `shown`."""
         body = _Translator(types, self._sizes).goals(formula, set(), counted, 1)
         outputs = [*shown, *(variable for variable in counted if variable not in shown)]
-        query = Query(self._background, body, outputs=outputs)
-        found = query.solutions(self._state, limit=MAX_GROUNDINGS + 1).values
-        if len(found) > MAX_GROUNDINGS:
+        return self._solutions(body, [], np.empty((1, 0)), outputs).values[:, : len(shown)]
+
+    def extensions(
+        self,
+        formula: Formula,
+        types: Mapping[Var, str],
+        given: Sequence[Var],
+        codes: Floats,
+        new: Sequence[Var],
+    ) -> tuple[Ints, Floats]:
+        """The groundings of `new` that satisfy a formula, after the row of `codes` for each."""
+        body = _Translator(types, self._sizes).goals(formula, set(given), new, len(codes))
+        found = self._solutions(body, given, codes, new)
+        return found.examples, found.values
+
+    def values(self, terms: Sequence[Term], given: Sequence[Var], codes: Floats) -> Floats:
+        """The codes of some terms for each row of `codes`, or NaN where one has no value."""
+        *steps, last = _Translator({}, self._sizes).atom(Struct("terms", tuple(terms)))
+        found = self._solutions(steps, given, codes, arguments(last))
+        values = np.full((len(codes), len(terms)), np.nan)
+        values[found.examples] = found.values
+        return values
+
+    def _solutions(
+        self, body: Sequence[Term], given: Sequence[Var], codes: Floats, outputs: Sequence[Term]
+    ) -> Bindings:
+        query = Query(self._background, body, inputs=given, outputs=outputs)
+        rows = Bindings.of(np.zeros(len(codes), np.int64), codes)
+        found = query.solutions(self._state, rows, limit=MAX_GROUNDINGS + 1)
+        if len(found.values) > MAX_GROUNDINGS:
             raise ReliftError(f"{_THESE} have more than the limit of {MAX_GROUNDINGS:,} groundings")
-        return found[:, : len(shown)]
+        return found
 
 
 class _Translator:
@@ -148,22 +175,24 @@ class _Translator:
 
     def _test(self, formula: Formula, bound: set[Var], trials: int) -> Term:
         if isinstance(formula, Struct):
-            return conjunction(self._atom(formula))
+            return conjunction(self.atom(formula))
         inner = [conjunction(self.goals(p, bound, formula.bound, trials)) for p in formula.parts]
         if formula.operator == NOT:
             return negation(inner)
         return negation([negation([disjunction(inner)])]) if inner else "fail"
 
-    def _atom(self, atom: Struct) -> list[Term]:
+    def atom(self, atom: Struct) -> list[Term]:
         """Goals that compute the atom's functions, and then the atom itself."""
         goals: list[Term] = []
         args = []
         for arg in atom.args:
             if isinstance(arg, Struct):
-                *steps, last = self._atom(arg)
+                *steps, last = self.atom(arg)
                 arg = Var(f"value {next(self._serial)}")
                 goals += [*steps, make("is", arg, last)]
             args.append(arg)
+        if atom.name == "%":  # As in C, a remainder has the sign of the dividend.
+            return [*goals, make("-", args[0], make("*", args[1], make("//", *args)))]
         return [*goals, make(_relation(atom.name), *args)]
 
 
@@ -180,4 +209,5 @@ def _is_plain(atom: Struct) -> bool:
 
 def _relation(name: str) -> str:
     """The engine's name for an operator or a predicate. A prefix keeps off its built-ins."""
-    return _ENGINE_NAMES.get(name, name) if name in _OPERATORS else f"given {name}"
+    is_ours = name in _OPERATORS or name.startswith("type ")
+    return _ENGINE_NAMES.get(name, name) if is_ours else f"given {name}"

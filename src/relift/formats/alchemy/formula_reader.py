@@ -49,6 +49,8 @@ class FormulaReader:
         self.types: dict[Var, str] = {}
         self.per_constant: dict[Var, None] = {}
         self.indivisible = False
+        self._computed_types: dict[Var, str] = {}
+        """The type of `Up`'s argument for the `t` of `Up(t + 1)`, if nothing else gives one."""
         self._tokens = tokens
         self._model = model
         self._scope: dict[str, Var] = {}
@@ -59,6 +61,7 @@ class FormulaReader:
         while self._at_quantifier() == FORALL:
             self._quantified_names()
         formula = self._formula(0, 0)
+        self.types = self._computed_types | self.types
         for variable in variables(*atoms(formula)):
             if variable not in self.types:
                 name = variable.name.partition("#")[0]
@@ -163,6 +166,8 @@ class FormulaReader:
             return self._application(BUILT_IN_FUNCTIONS[name], ("", ""), depth)
         if name == "succ":
             return Struct("+", (*self._application(name, ("",), depth).args, 1))
+        if name in ("concat", "substr") and name not in signatures:
+            raise ReliftError(f"Alchemy's string built-in {name} is not supported", token.where)
         if name in signatures:
             raise ReliftError(f"{name} is a predicate, so it cannot be an argument", token.where)
         raise ReliftError(f"{name} is not declared{did_you_mean(name, signatures)}", token.where)
@@ -182,6 +187,8 @@ class FormulaReader:
         for arg, kind in zip(args, types, strict=True):
             if kind and isinstance(arg, str | int):
                 self._model.constants[kind].add(arg)
+            elif kind and isinstance(arg, Struct):
+                self._computed_types |= dict.fromkeys(variables(arg), kind)
             elif kind and isinstance(arg, Var) and self.types.setdefault(arg, kind) != kind:
                 variable = arg.name.partition("#")[0]
                 cause = f"{variable} has the type {self.types[arg]}, but {token.text} wants {kind}"

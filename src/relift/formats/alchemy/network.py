@@ -1,88 +1,41 @@
 """The ground network of a model: its query atoms, and how each changes each formula's count."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from math import prod
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from relift.arrays import Bools, Floats, Ints
+from relift.arrays import Bools, Ints
 from relift.errors import ReliftError, located
+from relift.formats.alchemy.built_ins import check_numbers, where_defined
+from relift.formats.alchemy.circuit_builder import CircuitBuilder
 from relift.formats.alchemy.database import Database
 from relift.formats.alchemy.evidence import MAX_GROUNDINGS, Evidence, domains_of
 from relift.formats.alchemy.formulas import (
     AND,
     FALSE,
-    Constant,
     Formula,
     MlnModel,
-    PredicateSignature,
     atoms,
-    formula_text,
     free_variables,
     joined,
     normal_form,
     rewritten,
     simplified,
 )
+from relift.formats.alchemy.query_rows import QueryPredicate
 from relift.formats.alchemy.templates import FormulaFamily, expanded, families
-from relift.logic.symbols import encode_all
-from relift.logic.terms import Struct, Term, Var, variables
+from relift.logic.terms import Struct, Term, Var, key_of, variables
+from relift.mln.circuit import Circuit
+from relift.mln.inference import Blocks
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-MAX_QUERY_ATOMS = 5_000_000
-_COLUMN = Var("the formula")
 
-
-class QueryPredicate:
-    """The rows of one predicate's alternatives, block after block.
-
-    With `!` places, a block has a row for each of their values. Otherwise it has two: an atom's
-    being true, and then its being false.
-    """
-
-    def __init__(
-        self,
-        name: str,
-        signature: PredicateSignature,
-        domains: Mapping[str, list[Constant]],
-        start: int,
-    ) -> None:
-        self.name, self.signature, self.start = name, signature, start
-        self.domains = [domains[kind] for kind in signature.types]
-        sizes = list(map(len, self.domains))
-        if start // 2 + prod(sizes) > MAX_QUERY_ATOMS:
-            cause = f"{name} takes the query past the limit of {MAX_QUERY_ATOMS:,} atoms"
-            raise ReliftError(cause, signature.where)
-        self.block_size = prod(sizes[i] for i in signature.exclusive) if signature.exclusive else 2
-        self.size = 1 if signature.exclusive else 2
-        self._strides = [0] * len(sizes)
-        for place in sorted(range(len(sizes)), key=lambda i: (i not in signature.exclusive, -i)):
-            self._strides[place], self.size = self.size, self.size * sizes[place]
-        codes = list(map(encode_all, self.domains))
-        self._sorted = [(np.sort(column), np.argsort(column)) for column in codes]
-
-    def rows(self, codes: Floats) -> Ints:
-        """The rows at which some atoms are true, from the codes of their arguments."""
-        rows = np.full(len(codes), self.start)
-        for column, stride, (known, order) in zip(
-            codes.T, self._strides, self._sorted, strict=True
-        ):
-            rows += stride * order[np.searchsorted(known, column)]
-        return rows
-
-    def all_rows(self) -> Ints:
-        """The rows of all its atoms, in the order of the product of their domains."""
-        rows = np.full(1, self.start)
-        for domain, stride in zip(self.domains, self._strides, strict=True):
-            rows = np.add.outer(rows, stride * np.arange(len(domain))).ravel()
-        return rows
-
-    def rows_of(self, arguments: Sequence[tuple[Constant, ...]]) -> Ints:
-        codes = encode_all(arg for args in arguments for arg in args)
-        return self.rows(codes.reshape(len(arguments), len(self.domains)))
+PAST_MAX_PAIRS = (
+    f"this takes the model past the limit of {MAX_GROUNDINGS:,} pairs of a formula and a query atom"
+)
 
 
 class Network:
@@ -106,11 +59,28 @@ class Network:
         self.true, self.false, self.unknown = listed
         self.forbidden_by: Ints = np.full(size, -1)
         """A hard formula that rules the row out, or -1."""
-        named = {f"family {number}": one for number, one in enumerate(families(self.statements))}
-        members = {(name, 1 + len(one.parameters)): one.members for name, one in named.items()}
+        for statement in model.statements:
+            check_numbers(statement, domains)
+        grouped = [
+            family._replace(shape=where_defined(family.shape, model.signatures))
+            for family in families(self.statements)
+        ]
+        members = {key_of(family.member): family.members for family in grouped}
         self._evidence = Evidence(model, database, domains, members)
-        self.counts = self._count(named)
-        """How many more groundings of each formula hold than if the whole block were false."""
+        self.collective = [one for one in grouped if _ties_blocks(one.shape, self.predicates)]
+        """The formulas that tie blocks together. `circuit` grounds them."""
+        self.counts = self._count(
+            [f for f in grouped if not _ties_blocks(f.shape, self.predicates)]
+        )
+        """How many more groundings of each other formula hold than if the block were all false."""
+
+    def circuit(self, true: Bools, false: Bools, max_literals: int) -> tuple[Circuit, list[int]]:
+        """The `collective` formulas once some rows are settled, and hard ones that then fail."""
+        builder = CircuitBuilder(self._evidence, self.predicates, true, false, max_literals)
+        for family in self.collective:
+            with located(family.first.where):
+                builder.add(family)
+        return builder.circuit(Blocks(self.blocks)), builder.broken
 
     def _listed(self, database: Database, truth: bool | None) -> Bools:
         marks = np.zeros(len(self.blocks), np.bool_)
@@ -118,14 +88,14 @@ class Network:
             marks[predicate.rows_of([a for a, t in database[name].items() if t is truth])] = True
         return marks
 
-    def _count(self, named: Mapping[str, FormulaFamily]) -> "csr_array":
+    def _count(self, local: Sequence[FormulaFamily]) -> "csr_array":
         from scipy.sparse import csr_array
 
         width, size = len(self.statements), 0
         cells, changes = [np.empty(0, np.int64)], [np.empty(0)]
-        for name, family in named.items():
+        for family in local:
             with located(family.first.where):
-                for rows, columns, sign in self._effects(name, family):
+                for rows, columns, sign in self._effects(family):
                     if family.first.hard:
                         self.forbidden_by[rows] = columns
                         continue
@@ -133,12 +103,11 @@ class Network:
                     cells.append(distinct)
                     changes.append(sign * repeats.astype(np.float64))
                     if (size := size + len(distinct)) > MAX_GROUNDINGS:
-                        limit = f"{MAX_GROUNDINGS:,} pairs of a formula and a query atom"
-                        raise ReliftError(f"this takes the model past the limit of {limit}")
+                        raise ReliftError(PAST_MAX_PAIRS)
         places = np.divmod(np.concatenate(cells), width)
         return csr_array((np.concatenate(changes), places), shape=(len(self.blocks), width))
 
-    def _effects(self, name: str, family: FormulaFamily) -> Iterator[tuple[Ints, Ints, int]]:
+    def _effects(self, family: FormulaFamily) -> Iterator[tuple[Ints, Ints, int]]:
         """Rows, formulas and a sign, with an entry for each grounding that a row changes.
 
         The sign is 1 if making the row true satisfies the grounding, and -1 if it violates it.
@@ -150,7 +119,6 @@ class Network:
             return
         predicate = self.predicates[asked[0].name]
         exclusive = predicate.signature.exclusive
-        _check_independence(family, asked, exclusive)
         types = dict(statement.types)
         target: list[Term] = list(asked[0].args)
         for place, (arg, kind) in enumerate(zip(target, predicate.signature.types, strict=True)):
@@ -159,13 +127,13 @@ class Network:
                 types[variable] = kind
         computed = [i for i, arg in enumerate(asked[0].args) if isinstance(arg, Struct)]
         guard = _agrees(asked[0], target, [i for i in computed if i not in exclusive])
-        member = Struct(name, (_COLUMN, *family.parameters))
+        member = family.member
         counted = list(dict.fromkeys([*free_variables(shape), *variables(*target)]))
 
         def where(*conditions: Formula) -> tuple[Ints, Ints]:
             if (formula := simplified(joined(AND, [member, *conditions, guard]))) == FALSE:
                 return np.empty(0, np.int64), np.empty(0, np.int64)
-            found = self._evidence.groundings(formula, types, counted, [_COLUMN, *target])
+            found = self._evidence.groundings(formula, types, counted, [member.args[0], *target])
             return predicate.rows(found[:, 1:]), found[:, 0].astype(np.int64)
 
         def assuming(truth: bool) -> Formula:
@@ -192,16 +160,11 @@ def _agrees(atom: Struct, target: Sequence[Term], places: Sequence[int]) -> Form
     return joined(AND, [Struct("=", (target[i], atom.args[i])) for i in places])
 
 
-def _check_independence(
-    family: FormulaFamily, asked: list[Struct], exclusive: Sequence[int]
-) -> None:
-    """Refuse a formula unless each of its groundings touches only one block."""
-    keys = {
-        Struct(name, tuple(arg for place, arg in enumerate(args) if place not in exclusive))
-        for name, args in asked
-    }
-    if len(keys) > 1 or not set(variables(*keys)) <= set(free_variables(family.shape)):
-        raise ReliftError(
-            f"{formula_text(family.first.formula)} makes query atoms depend on each other; "
-            "Relift handles only models whose query atoms are independent given the evidence"
-        )
+def _ties_blocks(shape: Formula, predicates: Mapping[str, QueryPredicate]) -> bool:
+    """Whether one grounding of a formula can touch several blocks."""
+    keys = set()
+    for name, args in atoms(shape):
+        if name in predicates:
+            exclusive = predicates[name].signature.exclusive
+            keys.add(Struct(name, tuple(a for n, a in enumerate(args) if n not in exclusive)))
+    return len(keys) > 1 or not set(variables(*keys)) <= set(free_variables(shape))

@@ -19,9 +19,10 @@ from relift.formats.alchemy.formulas import (
     with_arguments,
 )
 from relift.logic.relations import MAX_ARITY
-from relift.logic.terms import Term, Var, substitute
+from relift.logic.terms import Struct, Term, Var, substitute
 
 MAX_FORMULAS = 100_000
+_PLACE = Var("the formula")
 
 
 class FormulaFamily(NamedTuple):
@@ -29,8 +30,9 @@ class FormulaFamily(NamedTuple):
 
     first: Statement
     shape: Formula
-    """The common formula, with `parameters` in place of the constants."""
-    parameters: tuple[Var, ...]
+    """The common formula, with variables in place of the constants."""
+    member: Struct
+    """An atom that gives each of the `members` to a variable for its place, and to those."""
     members: list[tuple[Constant, ...]]
     """Each formula's place in the model, and then its constants."""
 
@@ -65,7 +67,8 @@ def families(statements: Iterable[Statement]) -> list[FormulaFamily]:
     for place, statement in enumerate(statements):
         parameters: dict[Constant, Var] = {}
         shape = _shape(statement.formula, parameters)
-        new = FormulaFamily(statement, shape, tuple(parameters.values()), [])
+        member = Struct(f"family {len(found)}", (_PLACE, *parameters.values()))
+        new = FormulaFamily(statement, shape, member, [])
         found.setdefault((shape, statement.hard), new).members.append((place, *parameters))
     return list(found.values())
 
