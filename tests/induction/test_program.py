@@ -15,7 +15,7 @@ from relift.logic.prolog.values import unboxed
 from relift.logic.query import Bindings, Query
 from relift.logic.reader import read_clauses, read_term
 from relift.logic.symbols import decode, encode_all
-from relift.logic.terms import Var, conjuncts, key_of, key_text
+from relift.logic.terms import Var, conjuncts, key_of, key_text, make
 from relift.logic.writer import clause_text
 
 X, Y = Var("X"), Var("Y")
@@ -211,6 +211,16 @@ def test_a_constant_is_tabulated_for_every_input():
     found = {tuple(map(decode, row)) for row in query.solutions(program.states).values}
     pairs = product(VALUES, VALUES)
     assert found == {pair for pair in pairs if interpreter.answers(procedure.filled(pair), 0)}
+
+
+def test_the_modes_of_a_predicate_agree_under_its_name():
+    interpreter = Interpreter(read_clauses("p(X) :- integer(X)."))
+    procedures = [Procedure.parse(read_term(mode)) for mode in ("p(+count)", "p(+weight)")]
+    scope = CallScope(["count", "weight"], [(1, 2.5), (4, 3.0)], 1, "any")
+    program = CompiledProgram(interpreter, procedures, scope)
+    for variable, expected in ((X, True), (Y, False)):
+        query = Query(program.named_background(), [make("p", variable)], [X, Y])
+        assert query.holds(program.states, program.examples).tolist() == [expected] * 2
 
 
 def test_tabulation_follows_outputs_to_later_calls():

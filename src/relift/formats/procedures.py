@@ -18,6 +18,7 @@ from relift.logic.terms import (
     Term,
     Var,
     arguments,
+    is_ground,
     key_of,
     make,
     matched,
@@ -145,8 +146,8 @@ class AnswerCache:
         if len(found) < len(answers) and len(found) < len(set(map(boxed, answers))):
             self.merged.add(index)
         rows = [tuple(map(given.get, range(len(names)), arguments(answer))) for answer in found]
-        if variables(*found):
-            rows = [row for row in rows if _is_ground(row, procedure)]
+        if not is_ground(*found):
+            rows = [row for row in rows if _is_usable(row, procedure)]
         return rows
 
     def for_bottom(self, index: int, inputs: Row) -> list[Row]:
@@ -231,7 +232,7 @@ def _is_table_call(interpreter: Interpreter, procedure: Procedure) -> bool:
     return bool(predicate and predicate.table) and not variables(*nested)
 
 
-def _is_ground(row: Row, procedure: Procedure) -> bool:
+def _is_usable(row: Row, procedure: Procedure) -> bool:
     """Whether an answer has no variables. One in an output place is an error."""
     if variables(*(row[column] for column in procedure.columns(OUTPUT))):
         answer = term_text(procedure.filled(row))

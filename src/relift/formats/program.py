@@ -28,11 +28,11 @@ from relift.logic.terms import (
     Struct,
     Term,
     arguments,
+    is_ground,
     key_of,
     make,
     split_list,
     subterms,
-    variables,
 )
 
 CONSTANT_SAMPLE = 20
@@ -174,17 +174,32 @@ class CompiledProgram:
         assert table
         return [table.values[arguments(procedure.goal).index(p)] for p in procedure.parameters]
 
-    def _compiles(self, index: int) -> bool:
-        """Whether the engine gives Prolog's answers for the values that the types now have."""
-        if self._boxes[index]:
-            return False
+    def _given(self, index: int) -> list[ValueSet]:
+        """What each place of a procedure may be given, apart from constants taken from answers."""
         procedure = self.procedures[index]
         places = procedure.mode.places
         inputs = [ValueSet() if p.role == CONSTANT else self._types[p.type] for p in places]
+        if (
+            self._scope.untyped
+            and not self._facts(index)
+            and key_of(procedure.goal) not in BUILT_IN
+        ):
+            # A tree calls a predicate by its name, so one mode's rules get the others' inputs.
+            for other in (p for p in self.procedures if key_of(p.goal) == key_of(procedure.goal)):
+                for column in set(procedure.columns(INPUT)) & set(other.columns(INPUT)):
+                    more = self._types[other.mode.places[column].type]
+                    inputs[column] = union([inputs[column], more])
         if procedure.listed:
             listed = Table(procedure.listed, len(procedure.listed[0])).values
             for column, values in zip(procedure.columns(CONSTANT), listed, strict=True):
                 inputs[column] = values
+        return inputs
+
+    def _compiles(self, index: int) -> bool:
+        """Whether the engine gives Prolog's answers for the values that the types now have."""
+        if self._boxes[index]:
+            return False
+        procedure, inputs = self.procedures[index], self._given(index)
         if self._inputs.get(index) == inputs:
             return True
         self._inputs[index] = inputs
@@ -239,7 +254,7 @@ class CompiledProgram:
     def _parts(self, key: Key, tables: dict[Key, Table]) -> Table:
         """The compound terms of one functor in the data and the rules, with their arguments."""
         goals = [goal for rule in chain(*self._rules.values()) for goal in rule.body]
-        stated = [(part,) for goal in goals for part in subterms(goal) if not variables(part)]
+        stated = [(part,) for goal in goals for part in subterms(goal) if is_ground(part)]
         stated += [(term,) for p in self.procedures for row in p.listed for term in row]
         sources = [self._examples, Table(stated, 1), *tables.values()]
         compounds = {id(term): term for table in sources for term in table.terms(Struct)}

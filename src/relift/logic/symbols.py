@@ -14,7 +14,7 @@ import numpy as np
 from relift.arrays import Floats
 from relift.errors import ReliftError
 from relift.logic.store import FIRST_SYMBOL
-from relift.logic.terms import Term, variables
+from relift.logic.terms import Term, is_ground
 from relift.logic.writer import term_text
 
 _FIRST_BITS: int = struct.unpack("<Q", struct.pack("<d", FIRST_SYMBOL))[0]
@@ -49,7 +49,7 @@ def known() -> list[Term]:
 
 def _intern(term: Term) -> float:
     text = term_text(term)
-    if not isinstance(term, str) and variables(term):
+    if not isinstance(term, str) and not is_ground(term):
         raise ReliftError(f"expected a constant, but {text} has a variable")
     offset = int.from_bytes(blake2b(text.encode(), digest_size=7).digest())
     code: float = struct.unpack("<d", struct.pack("<Q", _FIRST_BITS + offset))[0]

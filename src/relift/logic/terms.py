@@ -65,6 +65,19 @@ def subterms(term: Term) -> Iterator[Term]:
             pending += term.args[::-1]
 
 
+def all_parts(terms: Iterable[Term]) -> list[Term]:
+    """The terms and all that they contain, breadth first. Faster than `subterms` on data."""
+    found = list(terms)
+    for term in found:
+        if type(term) is Struct:
+            found += term.args
+    return found
+
+
+def is_ground(*terms: Term) -> bool:
+    return Var not in map(type, all_parts(terms))
+
+
 def variables(*terms: Term) -> tuple[Var, ...]:
     """The distinct variables, in order of appearance."""
     return tuple({part: 0 for term in terms for part in subterms(term) if isinstance(part, Var)})

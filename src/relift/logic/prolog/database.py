@@ -22,9 +22,9 @@ from relift.logic.terms import (
     Term,
     Var,
     arguments,
+    is_ground,
     key_of,
     make,
-    variables,
 )
 
 FEW = 2
@@ -117,7 +117,7 @@ class Predicate(ClauseIndex):
             return None
         table = Table([arguments(clause.head) for clause in self.clauses], self._arity)
         columns = zip(table.columns, table.kinds, strict=True)
-        is_open = any(variables(*column) for column, kinds in columns if kinds & {Var, Struct})
+        is_open = not all(is_ground(*column) for column, kinds in columns if kinds & {Var, Struct})
         return None if is_open else table
 
 

@@ -17,14 +17,12 @@ append([H|T], L, [H|R]) :- append(T, L, R).
 select(X, [X|T], T).
 select(X, [H|T], [H|R]) :- select(X, T, R).
 permutation(L, P) :-
-    ( '$open list'(L), '$open list'(P) -> true ; '$refuse'(permutation(L, P)) ),
+    ( '$open list'(L, _, _), '$open list'(P, _, _) -> true ; '$refuse'(permutation(L, P)) ),
     '$same length'(L, P), '$permutation'(L, P).
 '$same length'([], []).
 '$same length'([_|A], [_|B]) :- '$same length'(A, B).
 '$permutation'([], []).
 '$permutation'(L, [H|T]) :- select(H, L, R), '$permutation'(R, T).
-'$open list'(L) :- ( var(L) -> true ; L = [_|T] -> '$open list'(T) ; L == [] ).
-'$count'(N) :- ( var(N) -> true ; integer(N), N >= 0 ).
 last([X], X).
 last([_|T], X) :- last(T, X).
 nextto(X, Y, [X, Y|_]).
@@ -33,7 +31,7 @@ reverse(L, R) :- '$reverse'(L, [], R).
 '$reverse'([], R, R).
 '$reverse'([H|T], A, R) :- '$reverse'(T, [H|A], R).
 length(L, N) :-
-    ( '$open list'(L), '$count'(N) -> '$length'(L, 0, N) ; '$refuse'(length(L, N)) ).
+    ( '$open list'(L, K, T), '$count'(N) -> '$length'(T, K, N) ; '$refuse'(length(L, N)) ).
 '$length'([], N, N).
 '$length'([_|T], K, N) :- ( var(N) -> true ; K < N ), K1 is K + 1, '$length'(T, K1, N).
 nth0(N, L, X) :- ( '$count'(N) -> '$nth'(L, 0, N, X) ; '$refuse'(nth0(N, L, X)) ).

@@ -49,6 +49,18 @@ def items(term: Live) -> list[Live]:
     return found
 
 
+def _open_list(trail: Trail, term: Live, length: Live, end: Live) -> bool:
+    """Holds for a list, or for one that ends in a variable."""
+    found, tail = _split(term)
+    is_open = type(tail) is Cell or tail == NIL
+    return is_open and unify(length, len(found), trail) and unify(end, tail, trail)
+
+
+def _is_count(term: Live) -> bool:
+    """Whether a term is an integer from 0 up, or is free to become one."""
+    return type(term) is Cell or (type(term) is int and term >= 0)
+
+
 def _text(term: Live) -> str:
     if type(term) in (Cell, Struct) or term == NIL:
         raise TypeError
@@ -171,7 +183,7 @@ def _atom_number(trail: Trail, atom: Live, number: Live) -> bool:
 
 
 def _atom_length(trail: Trail, atom: Live, length: Live) -> bool:
-    _require(type(length) is Cell or (type(length) is int and length >= 0))
+    _require(_is_count(length))
     return unify(length, len(_text(atom)), trail)
 
 
@@ -185,7 +197,7 @@ def _spans(atom: Live, before: Live, length: Live, after: Live, part: Live) -> L
     """The answers of `sub_atom/5` that fit its bound arguments, as `span(B, L, A, Part)`."""
     text = _text(atom)
     spans: list[Live] = []
-    _require(all(type(n) is Cell or (type(n) is int and n >= 0) for n in (before, length, after)))
+    _require(all(map(_is_count, (before, length, after))))
     if type(part) is not Cell:
         length = len(_text(part))
     for start in range(len(text) + 1) if type(before) is Cell else [before]:
@@ -279,6 +291,8 @@ PRIMITIVES: dict[Key, Primitive] = {
     ("atom_length", 2): _atom_length,
     ("atomic_list_concat", 2): lambda trail, words, whole: _concatenate(trail, words, "", whole),
     ("atomic_list_concat", 3): _concatenate,
+    ("$open list", 3): _open_list,
+    ("$count", 1): lambda _, term: _is_count(term),
     ("$spans", 6): _function(_spans),
     ("sort", 4): _function(_sort),
     ("sort", 2): _function(lambda terms: _sort(0, "@<", terms)),

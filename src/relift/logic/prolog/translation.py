@@ -22,6 +22,7 @@ from relift.logic.terms import (
     chain,
     conjunction,
     conjuncts,
+    is_ground,
     key_of,
     make,
     negation,
@@ -260,7 +261,7 @@ class Translator:
 
 def _is_flat(term: Term) -> bool:
     """Whether the engine can hold this as one value."""
-    return not isinstance(term, Struct) or not variables(term)
+    return not isinstance(term, Struct) or is_ground(term)
 
 
 def _is_single(goal: Term) -> bool:
@@ -273,7 +274,7 @@ def _is_single(goal: Term) -> bool:
 
 def _values(term: Term, known: Known) -> ValueSet:
     """What a ground term or a bound variable may be."""
-    if not variables(term):
+    if is_ground(term):
         return ValueSet.of([term])
     if isinstance(term, Var) and (values := known.get(term)):
         return values

@@ -9,7 +9,7 @@ from functools import reduce
 from typing import Any, NamedTuple
 
 from relift.logic.prolog.arithmetic import is_evaluable
-from relift.logic.terms import NIL, Struct, Term, split_list, subterms
+from relift.logic.terms import NIL, Struct, Term, all_parts, split_list
 
 MAX_EXACT = 2**50
 """Below this, arithmetic on floats gives the exact result for integers."""
@@ -49,7 +49,7 @@ class ValueSet(NamedTuple):
         found = found._replace(non_lists=any(split_list(term)[1] != NIL for term in terms))
         if not (compounds := {id(term): term for term in having(Struct)}.values()):
             return found
-        inner = cls.of([p for term in compounds for p in subterms(term) if type(p) is not Struct])
+        inner = cls.of([part for part in all_parts(compounds) if type(part) is not Struct])
         return found._replace(
             symbols=True,
             expressions=any(map(is_evaluable, compounds)),
