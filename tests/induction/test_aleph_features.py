@@ -187,6 +187,18 @@ def test_member_is_learned_and_runs_in_swi_prolog(write, tmp_path):
     assert run_swipl(tmp_path, program) == "uvwxy"
 
 
+def test_recursion_with_an_output_and_a_head_for_the_base_case(write):
+    background = """:- modeh(1, len([], #n)), modeh(1, len([+e|+l], -n)).
+    :- modeb(1, len(+l, -n)), modeb(1, inc(+n, -n)).
+    :- determination(len/2, len/2), determination(len/2, inc/2).
+    inc(A, B) :- B is A + 1."""
+    positives = "len([], 0). len([a], 1). len([b], 1). len([b, a], 2). len([c, c, b], 3)."
+    assert learned(write(background, positives, "len([a], 2). len([], 1).")) == [
+        "len([], 0).",
+        "len([_|L], N) :- len(L, N2), inc(N2, N).",
+    ]
+
+
 def test_equal_arguments_of_a_seed_share_a_variable(write):
     background = declared("max(+n, +n, -n)", "above(+n, +n)") + "above(X, Y) :- X > Y."
     stem = write(

@@ -221,9 +221,6 @@ class HeadSearch(Language):
         ruling = constraints.ruling(clause, label, rule.recall, self._learner.clauses)
         return ruling, score if ruling == Ruling.PRUNED else constraints.score(clause, label, score)
 
-    def score_of_seed(self, seed: int, score: float) -> float:
-        return self._learner.constraints.score(Clause(self._atoms[seed]), label_of(1, 0, 1), score)
-
 
 def coverage(problem: AlephProblem, clauses: Sequence[Clause], atoms: Sequence[Term]) -> Bools:
     """Whether each clause (columns) of a theory starts a proof of each atom (rows)."""

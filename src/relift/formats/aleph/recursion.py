@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
-from functools import cache
+from functools import lru_cache
 
 from relift.errors import ReliftError
 from relift.induction.clauses.language import MAX_RECALL
@@ -16,7 +16,6 @@ from relift.logic.terms import (
     Term,
     Var,
     key_of,
-    matched,
     substitute,
     variables,
 )
@@ -24,6 +23,8 @@ from relift.logic.writer import clause_text
 
 MAX_DEPTH = 100_000
 """How deep a finished theory may recurse."""
+
+MEMO_SIZE = 1 << 17
 
 Values = dict[Var, Term]
 
@@ -50,17 +51,21 @@ class TabledTheory:
     ) -> None:
         self._target, self._depth = target, depth
         self._recursive = list(filter(is_recursive, clauses))
-        plain = extended(background, [clause for clause in clauses if not is_recursive(clause)])
-
-        @cache
-        def plain_answers(call: Term) -> list[Term]:
-            is_defined = key_of(call) != target or plain.knows(target)
-            return plain.answers(call, call, None if variables(call) else 1) if is_defined else []
-
-        self._plain_answers = plain_answers
+        self._plain = extended(background, [c for c in clauses if not is_recursive(c)])
+        # The clauses of a search share most of their literals, and so most of this work.
+        memo = lru_cache(MEMO_SIZE)
+        self._plain_answers, self._variables = memo(self._interpret), memo(variables)
+        self._call, self._bindings, self._answer = memo(_call), memo(_bindings), memo(_answer)
 
     def answers(self, call: Term) -> list[Term]:
-        return list(self._solve([call := _variant(call)], self._recursive)[call])
+        """The ground answers to a call."""
+        table = self._solve([call := _variant(call)], self._recursive)
+        return [answer for answer in table[call] if not variables(answer)]
+
+    def _interpret(self, call: Term) -> list[Term]:
+        if key_of(call) == self._target and not self._plain.knows(self._target):
+            return []
+        return list(map(_variant, self._plain.answers(call, call, None if variables(call) else 1)))
 
     def proves(self, clause: Clause, atoms: Sequence[Term]) -> list[bool]:
         """Whether each atom has a proof that starts with a clause, if that joins the theory."""
@@ -80,7 +85,7 @@ class TabledTheory:
             if depth > MAX_DEPTH and not self._depth:
                 cause = f"{clause_text(clauses[0])} recurses more than {MAX_DEPTH:,} deep"
                 raise ReliftError(cause)
-            table[call] = {a: None for a in self._plain_answers(call) if not variables(a)}
+            table[call] = dict.fromkeys(self._plain_answers(call))
             depths[call], callers[call] = depth, {}
             if not self._depth or depth < self._depth:
                 waiting.append(call)
@@ -95,7 +100,7 @@ class TabledTheory:
             start(call, 0)
         while waiting:
             known = table[current := waiting.popleft()]
-            if len(known) < (MAX_RECALL if variables(current) else 1):
+            if len(known) < (MAX_RECALL if self._variables(current) else 1):
                 found = [a for c in clauses for a in self._derive(c, current, look_up)]
                 if new := {answer: None for answer in found if answer not in known}:
                     known |= new
@@ -105,22 +110,44 @@ class TabledTheory:
     def _derive(
         self, clause: Clause, call: Term, look_up: Callable[[Term], Iterable[Term]]
     ) -> Iterator[Term]:
-        """The ground answers to a call by one clause, with the target's answers from `look_up`."""
-        given: Values = {}
-        rows = [given] if _bind(clause.head, call, given) else []
-        for literal in clause.body:
+        """The answers to a call by one clause, with the target's answers from `look_up`."""
+        given = self._bindings(clause.head, call)
+        rows = [] if given is None else [given]
+        for step, literal in enumerate(clause.body):
             answers = look_up if key_of(literal) == self._target else self._plain_answers
-            longer = []
+            names, longer = self._variables(literal), []
             for row in rows:
-                goal = substitute(literal, row)
-                for answer in answers(_variant(goal)):
-                    _bind(goal, answer, more := dict(row))
-                    longer.append(more)
+                goal, variant = self._call(literal, tuple(map(row.get, names)))
+                try:
+                    found = answers(variant)
+                except ReliftError:
+                    # An unfinished clause gives itself unbound outputs. Its refinements may not.
+                    if not set(variables(goal)) & set(variables(*clause.body[:step])):
+                        raise
+                    found = [goal]
+                longer += [row | (self._bindings(goal, answer) or {}) for answer in found]
             rows = longer
+        names = self._variables(clause.head)
         for row in rows:
-            answer = substitute(clause.head, row)
-            if not variables(answer) and matched(call, answer) is not None:
+            if answer := self._answer(call, self._call(clause.head, tuple(map(row.get, names)))[0]):
                 yield answer
+
+
+def _call(literal: Term, values: tuple[Term | None, ...]) -> tuple[Term, Term]:
+    """A literal with values for some of its variables, and the call that this makes."""
+    pairs = zip(variables(literal), values, strict=True)
+    goal = substitute(literal, {name: value for name, value in pairs if value is not None})
+    return goal, _variant(goal)
+
+
+def _answer(call: Term, proved: Term) -> Term | None:
+    outputs = _bindings(call, proved)
+    return None if outputs is None else _variant(substitute(call, outputs))
+
+
+def _bindings(pattern: Term, term: Term) -> Values | None:
+    values: Values = {}
+    return values if _bind(pattern, term, values) else None
 
 
 def _variant(goal: Term) -> Term:

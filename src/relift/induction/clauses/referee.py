@@ -25,6 +25,3 @@ class Referee(Protocol):
         self, rule: FoundRule, positives: float, negatives: float, score: float
     ) -> tuple[Ruling, float]:
         """A ruling, and the score to use in place of the search's own."""
-
-    def score_of_seed(self, seed: int, score: float) -> float:
-        """The score to beat: that of a seed as a fact."""

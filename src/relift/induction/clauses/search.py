@@ -45,6 +45,8 @@ CACHE_KEYS = 1 << 17
 CACHE_WORDS = 1 << 22
 MAX_NODES = 2_000_000
 MAX_BYTES = 2 << 30
+FEW_NEGATIVES = 16
+"""A recursive clause is first tried on so many, which rule out most."""
 
 
 class SearchSettings(Section):
@@ -149,7 +151,7 @@ class ClauseSearch:
         """Aleph's `induce`: take the best rule for a positive that is left, until none is left.
 
         Each turn gives the positives that it settles, and the rule that covers them, or None for
-        seeds that have no rule. A rule must score better than its seed would alone. Its precision,
+        seeds that have no rule. By most scores, a rule must beat its seed alone. Its precision,
         recall and coverage are among the examples that were left.
         """
         labels, weights = self._checked(labels, weights)
@@ -223,20 +225,43 @@ class ClauseSearch:
     ) -> None:
         """Put the clause at which the search has paused to the referee."""
         tree, node = self._tree, scratch.cursor[NODE]
-        length = int(tree.nodes[node, LENGTH])
-        literals = tree.steps[node, :length, LITERAL]
+        literals = tree.steps[node, : tree.nodes[node, LENGTH], LITERAL]
         if self._referee and len(scratch.recursive) and scratch.recursive[literals].any():
             rule = self._rule(seeded, node, aim.all_positives)
-            covered = self._referee.proved(rule, rule.covered & labels)
-            positives = float(weights @ covered)
-            hopeless = aim.prunes and score(aim, positives, 0.0, length) < tree.values[0, SCORE]
-            if hopeless or not positives or positives < aim.min_positives:
+            prove = partial(self._referee.proved, rule)
+            if not self._count(prove, aim, node, rule.covered, labels, weights):
                 return
-            covered |= self._referee.proved(rule, rule.covered & ~labels)
-            tree.covers[node] = _bits(covered)
-            tree.values[node, :SCORE] = positives, weights @ (covered & ~labels)
         if (ruling := self._ruling(seeded, aim, node)) != Ruling.PRUNED:
             admit(self._cache, seeded.bottom, aim, tree, scratch.cursor, ruling == Ruling.ALLOWED)
+
+    def _count(
+        self,
+        prove: Callable[[Bools], Bools],
+        aim: Aim,
+        node: int,
+        among: Bools,
+        labels: Bools,
+        weights: Floats,
+    ) -> bool:
+        """Narrow a recursive node's cover. False as soon as the node is known to be of no use."""
+        tree, length = self._tree, int(self._tree.nodes[node, LENGTH])
+        is_leaf = length == self.settings.literals
+        if is_leaf and tree.nodes[node, BOUND] != aim.complete:
+            return False
+        covered = prove(among & labels)
+        positives = float(weights @ covered)
+        hopeless = aim.prunes and score(aim, positives, 0.0, length) < tree.values[0, SCORE]
+        if hopeless or not positives or positives < aim.min_positives:
+            return False
+        untried = among & ~labels
+        few = untried & (untried.cumsum() <= aim.noise + FEW_NEGATIVES)
+        for negatives in (few, untried & ~few):
+            covered |= prove(negatives)
+            if is_leaf and weights @ (covered & ~labels) > aim.noise:
+                return False
+        tree.covers[node] = _bits(covered)
+        tree.values[node, :SCORE] = positives, weights @ (covered & ~labels)
+        return True
 
     def _ruling(self, seeded: Seeded, aim: Aim, node: int) -> Ruling:
         """Score a node, and ask any referee about it."""
@@ -278,7 +303,8 @@ class ClauseSearch:
             if self._ruling(seeded, aim, root) != Ruling.ALLOWED:
                 tree.values[root, SCORE] = -np.inf
             alone, least = score(aim, weights[seed], 0.0, 1), self.settings.min_score
-            alone = self._referee.score_of_seed(seed, alone) if self._referee else alone
+            if self.settings.score == "wracc" or not isinstance(self.settings.score, str):
+                alone = float(np.finfo(float).min)  # As in Aleph, any rule will do.
             to_beat = (alone, weights[seed]) if least is None or least <= alone else (least, 0)
             tree.values[0, [SCORE, POSITIVES]] = to_beat
 
