@@ -101,6 +101,21 @@ def test_the_m_estimate_weighs_by_the_root_of_the_coverage(write, settings, best
     assert learned(stem, settings=settings)[0] == f"p(T) :- {best}(T)."
 
 
+@pytest.mark.parametrize(
+    ("score", "rules"),
+    [("", 0), (":- set(evalfn, user).\ncost(_, [P, N, _], C) :- C is 9 * N - P.", 1)],
+)
+def test_a_rule_must_beat_its_seed_except_by_a_users_cost(write, score, rules):
+    """Three positives and two negatives tie with the seed by coverage, and cost more."""
+    background = declared("p(+t)", "q(+t)") + facts("q", "abcde") + ":- set(noise, 2).\n" + score
+    assert len(learned(write(background, facts("p", "abc"), facts("p", "def")))) == rules
+
+
+def test_a_tree_still_takes_lazy_evaluation(write):
+    background = declared("p(+t)", "q(+t)") + facts("q", "abcd") + ":- lazy_evaluate(q/1)."
+    assert "lazy_evaluate(q/1)" in str(relift.tree(write(background, *EXAMPLES)))
+
+
 def test_each_head_mode_gets_rules(write):
     stem = write(
         """:- modeh(1, legal(+s, move(+p, +p))), modeh(1, legal(+s, pass)).

@@ -37,6 +37,8 @@ def read_aleph_layout(stem: str, overrides: Mapping[str, Term]) -> TreeProblem:
         elif _is_ordering(call, problem.interpreter):
             patterns.append(Pattern((), slots[:1], slots[0].variable))
         else:
+            if (key := key_of(call.goal)) in problem.lazy:
+                problem.note(f"lazy_evaluate({key_text(key)}) has no effect", problem.lazy[key])
             patterns.append(Pattern((call.goal,), slots, where=call.where))
             procedures.append(call)
     for key in filter(problem.defines, [CONSTRAINT, ("prune", 1), ("refine", 2)]):

@@ -44,6 +44,10 @@ class TheoryLearner:
         self.constraints = ClauseConstraints(problem, self.settings)
         heads = _by_head(problem, atoms, labels)
         self.procedures = problem.procedures(self.target)
+        for key in (key_of(call.goal) for call in self.procedures):
+            if key in problem.lazy:
+                cause = f"lazy_evaluate({key_text(key)}) is not supported"
+                raise ReliftError(f"{cause}, and would change what is learned", problem.lazy[key])
         if labels.all():
             problem.note("there is no negative example, so no rule is too general", problem.where)
         self.is_recursive = any(key_of(call.goal) == self.target for call in self.procedures)

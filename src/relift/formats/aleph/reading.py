@@ -125,9 +125,6 @@ class AlephProblem:
         for procedure in self.bodies:
             if (key := key_of(procedure.goal)) not in allowed:
                 continue
-            if key in self.lazy:
-                cause = f"lazy_evaluate({key_text(key)}) is not supported"
-                raise ReliftError(f"{cause}, and would change what is learned", self.lazy[key])
             if key != target and not self.interpreter.knows(key):
                 cause = f"{key_text(key)} is not defined, so its mode is left out"
                 self.note(cause, procedure.where)

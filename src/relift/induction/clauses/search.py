@@ -305,7 +305,9 @@ class ClauseSearch:
             alone, least = score(aim, weights[seed], 0.0, 1), self.settings.min_score
             if self.settings.score == "wracc" or not isinstance(self.settings.score, str):
                 alone = float(np.finfo(float).min)  # As in Aleph, any rule will do.
-            to_beat = (alone, weights[seed]) if least is None or least <= alone else (least, 0)
+            # A tie goes to the seed, except by precision, where nothing could do better.
+            tie = weights[seed] if self.settings.score == "precision" else np.inf
+            to_beat = (alone, tie) if least is None or least <= alone else (least, 0)
             tree.values[0, [SCORE, POSITIVES]] = to_beat
 
     def _rule(self, seeded: Seeded, row: int, all_positives: float) -> FoundRule:
