@@ -13,7 +13,7 @@ import relift
 from benchmarks.aleph import ABSENT, SETS, aleph_file, induce
 from benchmarks.measure import print_table
 from relift.formats.aleph.reading import read_problem
-from relift.formats.aleph.validation import read_folds
+from relift.formats.aleph.validation import read_splits
 from relift.logic.writer import term_text
 
 ORDERS = 10
@@ -27,12 +27,12 @@ def aleph_correct(name: str) -> int | None:
     if not kept.exists():
         problem = read_problem(stem)
         atoms, labels = problem.examples(stem)
-        folds, correct = read_folds(problem, stem.parent / "folds", atoms), 0
+        splits, correct = read_splits(problem, stem.parent / "folds", atoms), 0
         lines = np.array([f"{term_text(atom)}.\n" for atom in atoms])
-        for fold in range(folds.max() + 1):
+        for split in splits:
             files = {
                 f"{part}.{sign}": "".join(lines[chosen & (labels == (sign == "f"))])
-                for part, chosen in (("train", folds != fold), ("test", folds == fold))
+                for part, chosen in zip(("train", "test"), split, strict=True)
                 for sign in "fn"
             }
             correct += induce(name, files).correct
