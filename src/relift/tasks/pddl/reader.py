@@ -143,7 +143,7 @@ def _objects(scope: FormulaScope, sections: list[SExpression]) -> dict[str, tupl
             raise node.error(over("objects", MAX_OBJECTS))
     pairs = (pair for node in sections for pair in scope.typed(node, 1))
     for name, type_name in sorted(set(pairs)):
-        objects[name] = (*objects.get(name, ()), type_name)
+        objects[name] = (*objects.get(name, ()), *type_name.split(EITHER))
     return objects
 
 
