@@ -186,6 +186,16 @@ def test_training_leaves_out_groundings_with_an_unknown_atom(files):
     assert mln.learn(*files(model, data + "?Up(5)"), "Up").objective == pytest.approx(expected)
 
 
+def test_the_classifier_predicts_from_linked_atoms(files):
+    model = "Up(t)\nBig(t)\nLink(t, t)\nBig(x) => Up(x)\nLink(x, y) ^ Up(x) => Up(y)"
+    evidence = "Big(1)\nLink(1, 2)\nLink(3, 4)\nBig(5)\nLink(5, 6)"
+    classifier = mln.MlnClassifier(*files(model, evidence))
+    classifier.fit([f"Up({n})" for n in range(1, 5)], [1, 1, 0, 0])
+    big, link = (weight for _, weight in classifier.learned_.weights)
+    chances = softmax([link, link, big, big + link])  # Neither, only 6, only 5, and both.
+    assert classifier.predict_proba(["Up(6)"])[0, 1] == pytest.approx(chances[1] + chances[3])
+
+
 def test_too_large_a_network_is_refused_by_name(files):
     with pytest.raises(ReliftError, match=r"m\.mln:6: .*limit of 2,000,000 literals"):
         mln.infer(*files("person = {1,...,700}\n" + SMOKERS), "Smokes,Friends")

@@ -140,7 +140,8 @@ def _replicas(
 ) -> Assignment:
     """Copies of a world in which the hard ones of some roots hold."""
     world, flips = assignment(circuit, start), 1_000_000 + 20 * len(roots)
-    if (root := walksat(circuit, world, potentials, roots, flips, rng)) >= 0:
+    hard = roots[potentials.required[roots] > 0]
+    if len(hard) and (root := walksat(circuit, world, potentials, hard, flips, rng)) >= 0:
         cause = "with this evidence, WalkSAT found no world in which the hard formulas all hold"
         raise _unmet(cause, circuit, root)
     chosen, counts = (np.tile(one, (copies, 1)) for one in (world.chosen, world.counts))

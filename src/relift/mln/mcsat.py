@@ -38,7 +38,7 @@ def walksat(
     flips: int,
     rng: np.random.Generator,
 ) -> int:
-    """Change a world until the hard ones of some roots hold. Give one that still fails, or -1."""
+    """Change a world until some hard roots hold. Give one that still fails, or -1."""
     waiting = np.empty(len(circuit.formulas), np.int64)
     is_waiting, size = np.zeros(len(waiting), np.bool_), len(roots)
     waiting[:size] = roots
