@@ -228,3 +228,14 @@ def test_tabulation_follows_outputs_to_later_calls():
     body = conjuncts(read_term("p(a, X), p(X, Y)"))
     found = Query(program.named_background(), body, (), [Y]).solutions(program.states)
     assert decode(found.values[0, 0]) == read_term("g(g(a))")
+
+
+@pytest.mark.parametrize(("last", "test"), [("2.0", "w(A, 2.0)"), ("2", "(w(A, 2) ; w(A, 2.0))")])
+def test_a_tree_spells_its_constants_as_the_data_does(tmp_path, last, test):
+    facts = f"w(a, 2.0). w(b, 2.0). w(c, {last}). w(d, 3.0). w(e, 3.0). w(f, 4.0). "
+    (tmp_path / "t.kb").write_text(facts + "m(a, x). m(b, x). m(c, x). m(d, y). m(e, y). m(f, y).")
+    (tmp_path / "t.s").write_text("predict(m(+key, -class)). rmode(w(+K, #)).")
+    assert f"{test} ?" in relift.tree(tmp_path / "t").drawing
+    classifier = relift.TreeClassifier(str(tmp_path / "t"))
+    examples, classes = classifier.examples()
+    assert list(classifier.fit(examples, classes).predict(examples)) == list("xxxyyy")

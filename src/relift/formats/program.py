@@ -6,7 +6,7 @@ interpreter answers every call that a rule could make of it, and the answers bec
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import chain, product
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from relift.errors import ReliftError
 from relift.formats.procedures import AnswerCache, CallScope, Procedure, with_boxes
 from relift.induction.clauses.bottoms import variants
 from relift.logic.background import Background
-from relift.logic.goals import BUILT_IN
+from relift.logic.goals import BUILT_IN, NEGATIONS
 from relift.logic.modes import CONSTANT, INPUT, OUTPUT
 from relift.logic.prolog.database import Table
 from relift.logic.prolog.interpreter import Interpreter
@@ -28,9 +28,11 @@ from relift.logic.terms import (
     Struct,
     Term,
     arguments,
+    disjunction,
     is_ground,
     key_of,
     make,
+    matched,
     split_list,
     subterms,
 )
@@ -77,6 +79,21 @@ class CompiledProgram:
         if self.answers.direct[index]:
             return self.procedures[index].filled(args)
         return make(f"answers {index}" if index in self.tabulated else _name(index, bound), *args)
+
+    def respelled(self, literal: Term) -> Term:
+        """A tree's literal with its constants as the data writes them: the engine has 2 for 2.0."""
+        if key_of(literal) in NEGATIONS:
+            return make(key_of(literal)[0], self.respelled(arguments(literal)[0]))
+        found: dict[str, Term] = {}
+        for index, procedure in enumerate(self.procedures):
+            if (given := matched(procedure.goal, literal)) is None:
+                continue
+            options = [[given[name]] for name in procedure.parameters]
+            for column in () if procedure.listed else procedure.columns(CONSTANT):
+                if isinstance(term := options[column][0], int):
+                    options[column] = self._outputs[index][column].spellings(term)
+            found |= {repr(goal): goal for goal in map(procedure.filled, product(*options))}
+        return disjunction(list(found.values()) or [literal])
 
     def named_background(self) -> Background:
         """The background with each procedure under its Prolog name, for a tree's queries.

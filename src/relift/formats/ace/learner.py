@@ -20,13 +20,20 @@ from relift.logic.terms import Clause, Row, Term, conjunction, make, variables
 from relift.logic.writer import clause_text, goals_text, term_text
 
 
-def compile_examples(problem: TreeProblem, rows: Sequence[Row]) -> TreeExamples:
+@dataclass(frozen=True, kw_only=True)
+class ProgramExamples(TreeExamples):
+    program: CompiledProgram
+
+
+def compile_examples(problem: TreeProblem, rows: Sequence[Row]) -> ProgramExamples:
     settings, head = problem.settings, problem.examples.head
     scope = CallScope(list(head.values()), rows, settings.max_variables + 1, UNTYPED)
     program = CompiledProgram(problem.files.interpreter, problem.procedures, scope)
     limits = settings.lookahead, settings.max_variables
     language = TreeLanguage(program.named_background(), problem.patterns, operator.eq, *limits)
-    return TreeExamples(language, head, program.states, program.examples, problem.root)
+    return ProgramExamples(
+        language, head, program.states, program.examples, problem.root, program=program
+    )
 
 
 @dataclass(frozen=True)
@@ -38,13 +45,20 @@ class FittedTree:
 
     @classmethod
     def learn(
-        cls, problem: TreeProblem, examples: TreeExamples, y: Ints | Floats, classes: Sequence[Term]
+        cls,
+        problem: TreeProblem,
+        examples: ProgramExamples,
+        y: Ints | Floats,
+        classes: Sequence[Term],
     ) -> "FittedTree":
         """`y` holds each example's place among the classes, or else its number."""
         if classes:
             tree = learn_classifier(examples, y.astype(np.int64), problem.settings)
         else:
             tree = learn_regressor(examples, y.astype(np.float64), problem.settings)
+        for node in tree.root.walk():
+            node.test = tuple(map(examples.program.respelled, node.test))
+            node.question = tuple(map(examples.program.respelled, node.question))
         return cls(problem, tree, classes)
 
     def values(self, rows: Sequence[Row]) -> Floats:

@@ -8,7 +8,7 @@ from those groups' bindings, and handed down the tree until one of the groups ch
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -53,7 +53,7 @@ class TreeExamples:
     def __len__(self) -> int:
         return len(self.bindings.states)
 
-    def take(self, which: Ints | Bools) -> "TreeExamples":
+    def take(self, which: Ints | Bools) -> Self:
         rows = Bindings.of(self.bindings.states[which], self.bindings.values[which])
         return replace(self, bindings=rows)
 

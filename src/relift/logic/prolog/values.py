@@ -87,6 +87,11 @@ class ValueSet(NamedTuple):
         every = large[0] | large[1]
         return all(large) and len(set(map(float, every))) < len(every)
 
+    def spellings(self, number: int) -> list[Term]:
+        """Which of an integer and the equal float it may be."""
+        kinds = (number, self.integers), (float(number), self.whole_floats)
+        return [n for n, held in kinds if n in held or (held and self.computed)] or [number]
+
     def is_exact(self) -> bool:
         """Whether it has only numbers, on which the engine's arithmetic is Prolog's."""
         return not (self.symbols or self.expressions) and self.size < MAX_EXACT
