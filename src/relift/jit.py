@@ -23,6 +23,7 @@ import numba
 from filelock import FileLock
 from numba.core import caching, compiler, serialize
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.runtime import rtsys
 from numba.misc.appdirs import AppDirs
 
 from relift.errors import ReliftError
@@ -91,7 +92,7 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]
         self.lock = folder / f"{function.__name__}-{function.__code__.co_firstlineno}.lock"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        rtsys.initialize(context)  # All that loading needs of `refresh`, which imports SciPy.
         path = self._file(signature, context.codegen())
         # Even a sound file fails to load, with any error, if a class that it names has moved.
         with suppress(Exception):
