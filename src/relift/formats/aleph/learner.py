@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from weakref import proxy
 
 import numpy as np
 
@@ -164,7 +165,9 @@ class HeadSearch(Language):
 
     def __init__(self, learner: TheoryLearner, head: Procedure, indices: Ints) -> None:
         problem, settings = learner.problem, learner.settings.search
-        self._learner, self._head, self.indices = learner, head, indices
+        # Weak references free a large background at once, and spare a long garbage collection.
+        self._learner: TheoryLearner = proxy(learner)
+        self._head, self.indices = head, indices
         self._atoms = [learner.atoms[index] for index in indices.tolist()]
         rows = [head.places_of(atom) for atom in self._atoms]
         plain = [call for call in learner.procedures if key_of(call.goal) != learner.target]
@@ -178,7 +181,7 @@ class HeadSearch(Language):
         vocabulary = Vocabulary(program.background, tuple(call.mode for call in self._calls))
         super().__init__(vocabulary, program.states, program.examples, places)
         is_refereed = learner.is_recursive or learner.constraints
-        self.search = ClauseSearch(self, settings, self if is_refereed else None)
+        self.search = ClauseSearch(proxy(self), settings, proxy(self) if is_refereed else None)
 
     def clause(self, rule: FoundRule) -> Clause:
         return Clause(self._head.filled(rule.head), rule.body)
