@@ -14,6 +14,11 @@ def resolve(path: str) -> Any:
     return pkgutil.resolve_name(f"relift.{path}")
 
 
+def path_of(entry: type) -> str:
+    """The path at which `resolve` finds a class."""
+    return f"{entry.__module__.removeprefix('relift.')}:{entry.__name__}"
+
+
 class Registry(Generic[Entry]):
     def __init__(self, noun: str, entries: Mapping[str, Entry | str]) -> None:
         """An entry that is text is the path of its object, for `resolve`."""
@@ -32,5 +37,5 @@ class Registry(Generic[Entry]):
 
     def name_of(self, entry: type) -> str:
         """The name of a class in the table, found without importing the others."""
-        path = f"{entry.__module__.removeprefix('relift.')}:{entry.__name__}"
+        path = path_of(entry)
         return next((name for name in self if self._entries[name] == path), entry.__name__)

@@ -23,7 +23,7 @@ from relift.files import as_path, outputs, refuse_if_output
 from relift.knowledge.base import Knowledge
 from relift.knowledge.catalog import GivenKnowledge, as_knowledge
 from relift.signals import interruptible
-from relift.tasks.catalog import open_task
+from relift.tasks.catalog import dotted_name, open_task
 from relift.tasks.families import FAMILIES
 from relift.version import VERSION
 
@@ -140,7 +140,7 @@ def _named_task(folder: Path) -> str:
     """The task that a folder names. It may come from anyone, so its choice is limited."""
     name = read_training(folder).task
     first = name.partition(":")[0]
-    path = Path(*first.removesuffix(".py").replace("/", ".").split("."))
+    path = Path(*dotted_name(first).split("."))
     is_local = Path(f"{path}.py").is_file() or (path / "__init__.py").is_file()
     # A module that shares a subfolder with the results may have come with them.
     is_apart = path.parts[:1] != Path(os.path.relpath(folder.resolve())).parts[:1]

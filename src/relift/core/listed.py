@@ -79,8 +79,10 @@ class ListedTask(Task):
 
     def can_compute(self, feature: Term) -> bool:
         """Whether it is an entry, or a difference between two that the rules define."""
-        parts = operands(feature, self.vocabulary.background) or (feature,)
-        return feature in self._columns or all(part in self._columns for part in parts)
+        if feature in self._columns:
+            return True
+        parts = operands(feature, self.vocabulary.background)
+        return parts is not None and all(part in self._columns for part in parts)
 
     def evaluator(self, features: Sequence[Term]) -> Callable[[States], Floats]:
         """A function that gives these features (columns), whether or not the task lists them."""

@@ -15,7 +15,7 @@ import numpy as np
 from relift.agents import archive
 from relift.core.resumable import Resumable
 from relift.logic import symbols
-from relift.registry import resolve
+from relift.registry import path_of, resolve
 
 _DATA = {
     "agents.centring": "RewardCentre",
@@ -132,8 +132,7 @@ class _Table:
 
 
 def _kind(cls: type) -> str:
-    path = f"{cls.__module__.removeprefix('relift.')}:{cls.__name__}"
-    if cls not in _CONTAINERS.values() and _PATHS.get(cls.__name__) != path:
+    if cls not in _CONTAINERS.values() and _PATHS.get(cls.__name__) != path_of(cls):
         raise TypeError(f"a checkpoint cannot hold a {cls}")
     return cls.__name__
 

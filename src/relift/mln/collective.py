@@ -26,6 +26,7 @@ SMALL_NETWORK, MAX_HEATS = 200, 8
 """With more blocks, copies of a chain at two heats seldom exchange worlds, so there is one heat."""
 SOUGHT_ERROR, TOLERATED_ERROR = 0.002, 0.01
 """Standard errors: sampling stops below the first, and warns above the second."""
+UNSATISFIABLE = "with this evidence, the hard formulas cannot all hold"
 
 log = logging.getLogger("relift")
 
@@ -58,7 +59,7 @@ def marginals(
     enumerate_parts(circuit, world, potentials, exact, starts, broken[parts].astype(float), sums)
     for block in exact[np.add.reduceat(sums, blocks.starts)[exact] == 0]:
         root = np.argmax(potentials.required * (root_parts == block_parts[block]))
-        raise _unmet("with this evidence, the hard formulas cannot all hold", circuit, int(root))
+        raise _unmet(UNSATISFIABLE, circuit, int(root))
 
     if len(rest := np.flatnonzero(~is_exact[block_parts] & (leaves > 0))):
         roots = np.flatnonzero(~is_exact[root_parts])

@@ -105,9 +105,14 @@ def _as_meant(value: Any, parameter: inspect.Parameter, task: str) -> Any:
     return _WORDS.get(word, value)
 
 
+def dotted_name(written: str) -> str:
+    """A module's name, which users may write as a path: `tasks.mine` for `./tasks/mine.py`."""
+    return written.removesuffix(".py").removeprefix("./").replace("/", ".")
+
+
 def _load_function(written: str, attribute: str) -> Callable[..., Any]:
     """A function of a user's module, which may be in the current folder."""
-    module_name = written.removesuffix(".py").removeprefix("./").replace("/", ".")
+    module_name = dotted_name(written)
     if not all(part.isidentifier() for part in module_name.split(".")):
         raise ReliftError(f"{written!r} is not the name of a module below the current folder")
     if str(Path.cwd()) not in sys.path:

@@ -30,7 +30,8 @@ class Labels(NamedTuple):
     def best_of(cls, rated: Examples, tolerance: float = 0.0) -> "Labels":
         """A choice may trail the best by the share `tolerance` of its state's spread of values."""
         states, choices, values = rated
-        best, worst = choices.by_state().greatest(values), choices.by_state().least(values)
+        by_state = choices.by_state()
+        best, worst = by_state.greatest(values), by_state.least(values)
         slack = tolerance * (best - worst) if tolerance else 0.0
         return cls(states, choices, values >= best - slack)
 

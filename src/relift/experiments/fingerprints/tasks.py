@@ -19,7 +19,7 @@ from relift.core.task import Task
 from relift.experiments.fingerprints import files
 from relift.experiments.fingerprints.files import digest
 from relift.experiments.fingerprints.values import TaskValues
-from relift.tasks.catalog import open_task
+from relift.tasks.catalog import dotted_name, open_task
 from relift.tasks.own.task import OwnTask
 from relift.tasks.pddl.task import PddlTask
 
@@ -51,7 +51,7 @@ def task_files(task: Task, *data: Path) -> list[Path]:
 def _named_module(task: Task) -> list[Path]:
     """The files of the module in a name such as `mine:task:size=3`."""
     written, function, *_ = f"{task.name}:".split(":")
-    module = written.removesuffix(".py").removeprefix("./").replace("/", ".")
+    module = dotted_name(written)
     return files.module_files(module) if hasattr(sys.modules.get(module), function) else []
 
 

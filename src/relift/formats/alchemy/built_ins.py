@@ -1,6 +1,6 @@
 """What functions and arithmetic mean where they have no value, following Alchemy's parser."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from relift.errors import ReliftError
 from relift.formats.alchemy.formulas import (
@@ -18,7 +18,7 @@ from relift.formats.alchemy.formulas import (
     formula_text,
     joined,
 )
-from relift.logic.terms import Struct, Term, Var, variables
+from relift.logic.terms import Struct, Term, Var, subterms, variables
 
 _NUMERIC = {*COMPARISONS, *BUILT_IN_FUNCTIONS.values()} - {"="}
 
@@ -56,16 +56,11 @@ def where_defined(formula: Formula, signatures: Mapping[str, PredicateSignature]
 
 def check_numbers(statement: Statement, domains: Mapping[str, list[Constant]]) -> None:
     """Refuse arithmetic or an ordering on something that is never a number."""
-    for term in (inner for atom in atoms(statement.formula) for inner in _applications(atom)):
-        for arg in term.args if term.name in _NUMERIC else ():
+    for term in (inner for atom in atoms(statement.formula) for inner in subterms(atom)):
+        if not isinstance(term, Struct) or term.name not in _NUMERIC:
+            continue
+        for arg in term.args:
             values = domains[statement.types[arg]] if isinstance(arg, Var) else [arg]
             if values and all(isinstance(value, str) for value in values):
                 cause = f"{formula_text(term)} needs whole numbers, but {values[0]} is not one"
                 raise ReliftError(cause, statement.where)
-
-
-def _applications(term: Term) -> Iterator[Struct]:
-    if isinstance(term, Struct):
-        yield term
-        for arg in term.args:
-            yield from _applications(arg)

@@ -12,7 +12,7 @@ from relift.formats.alchemy.evidence import MAX_GROUNDINGS
 from relift.formats.alchemy.formulas import MlnModel, formula_text
 from relift.formats.alchemy.network import PAST_MAX_PAIRS, Network
 from relift.mln.circuit import Potentials, assignment, changes, count_changes, true_roots
-from relift.mln.collective import UnmetFormulaError, marginals
+from relift.mln.collective import UNSATISFIABLE, UnmetFormulaError, marginals
 from relift.mln.inference import Blocks
 from relift.mln.weights import learn_weights, pairs_are_cheap
 
@@ -23,7 +23,6 @@ LEAST_PRIOR_STD, GREATEST_PRIOR_STD = 1e-6, 1e6
 MAX_INFERRED_LITERALS, MAX_TRAINING_LITERALS = 2_000_000, 10_000_000
 """The most literals in the ground formulas that tie query atoms together."""
 _BROKEN = "the training data breaks this hard formula"
-_UNSATISFIABLE = "with this evidence, the hard formulas cannot all hold"
 
 
 @dataclass(frozen=True)
@@ -119,7 +118,7 @@ def probabilities(network: Network, samples: int | None = None, seed: int = 0) -
         culprit = network.forbidden_by[possible & (network.blocks == block)].max(initial=-1)
         if culprit < 0:
             raise ReliftError("the evidence rules out every value of an argument marked with !")
-        raise ReliftError(_UNSATISFIABLE, network.statements[culprit].where)
+        raise ReliftError(UNSATISFIABLE, network.statements[culprit].where)
     scores = np.where(allowed, network.counts @ _weights(network), -np.inf)
     blocks = Blocks(network.blocks)
     if not network.collective or not len(scores):
@@ -127,7 +126,7 @@ def probabilities(network: Network, samples: int | None = None, seed: int = 0) -
     certain = allowed & (blocks.total(allowed.astype(float)) == 1)
     circuit, broken = network.circuit(certain, ~allowed, MAX_INFERRED_LITERALS)
     for culprit in broken:
-        raise ReliftError(_UNSATISFIABLE, network.statements[culprit].where)
+        raise ReliftError(UNSATISFIABLE, network.statements[culprit].where)
     weights, hard = _weights(network)[circuit.formulas], _hard(network)[circuit.formulas]
     try:
         rng = np.random.default_rng(seed)

@@ -149,8 +149,8 @@ def _by_head(problem: AlephProblem, atoms: Sequence[Term], labels: Bools) -> dic
     own: dict[Procedure, list[int]] = {}
     for index in np.flatnonzero(labels).tolist():
         own.setdefault(problem.head(atoms[index]), []).append(index)
+    negatives = np.flatnonzero(~labels).tolist()
     for head, indices in own.items():
-        negatives = np.flatnonzero(~labels).tolist()
         indices.extend(i for i in negatives if matched(head.goal, atoms[i]) is not None)
     return {head: np.sort(indices) for head, indices in own.items()}
 
