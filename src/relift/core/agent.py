@@ -12,18 +12,31 @@ from relift.core.policy import Policy
 from relift.core.resumable import Resumable
 from relift.core.source import Source, Teacher
 from relift.core.task import Task
+from relift.errors import ReliftError
 
 BATCH = 25
 """The episodes that an agent is asked to learn from at a time."""
 
 
 class Agent(Source, Resumable):
+    stops_itself: ClassVar[bool] = False
+    """Whether, given no number of episodes, it is trained until it `has_levelled_off`."""
+
     @abstractmethod
     def learn(self, episodes: int) -> Floats:
         """Play and learn from some more episodes, and give the total reward of each.
 
         Callers ask for BATCH at a time, and for fewer only at the end of a run.
         """
+
+    @property
+    def has_levelled_off(self) -> bool:
+        """Whether more episodes would gain little. If it `stops_itself`, that comes in the end."""
+        return False
+
+    def switch(self, task: Task) -> None:
+        """Go on learning in another size of the same task, which becomes its `task`."""
+        raise ReliftError("only auto-scratch and auto learn several sizes together; name one task")
 
     @property
     @abstractmethod
