@@ -163,3 +163,17 @@ def test_declarations_replace_inferred_ones_and_name_types():
 def test_a_mistake_in_the_background_is_named_at_once(background, message):
     with pytest.raises(ReliftError, match=message):
         named_task(["queue(m1)"], ["serve(m1)"], background=background)
+
+
+def test_basic_modes_leave_out_the_inferred_comparisons():
+    shop = relift.make_task(
+        lambda: machines.Machines(2),
+        observations=["queue(m1)", "queue(oven)", "jammed(m1)", "jammed(oven)"],
+        actions=["serve(m1)", "serve(oven)"],
+        background=":- mode(lowest_queue(-machine)). busy(M) :- queue(M) > 2.",
+    )
+    basic = {mode.name for mode in shop.basic_modes}
+    assert basic == {"queue", "jammed", "busy", "lowest_queue", "is_a"}
+    assert "highest_queue" in {mode.name for mode in shop.vocabulary.modes}
+    blocks = relift.load_task("blocks:on:3")
+    assert blocks.basic_modes == blocks.vocabulary.modes

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from relift.arrays import Bools, Floats, Ints
 from relift.core.actions import ActionCodec, Choices
+from relift.logic.modes import Mode
 from relift.logic.names import placeholders
 from relift.logic.query import Pack, Query
 from relift.logic.states import States, World
@@ -79,6 +80,8 @@ class Task(ABC):
     """A knowledge file of options that a person wrote for this task."""
     objects: tuple[Term, ...] = ()
     """All that facts and actions can name, if that is known before any state is."""
+    comparisons: frozenset[str] = frozenset()
+    """The names, such as `highest_queue`, whose rules and modes were both inferred from others."""
 
     def __init__(self, name: str, vocabulary: Vocabulary) -> None:
         self.name = name
@@ -89,6 +92,11 @@ class Task(ABC):
 
     def __repr__(self) -> str:
         return f"<task {self.name}>"
+
+    @property
+    def basic_modes(self) -> tuple[Mode, ...]:
+        """The vocabulary's modes, without those of the inferred comparisons."""
+        return tuple(mode for mode in self.vocabulary.modes if mode.name not in self.comparisons)
 
     @abstractmethod
     def start(self, seeds: Ints, test: bool = False) -> Games:

@@ -69,8 +69,8 @@ def read_background(background: str | Path) -> list[Clause]:
 
 def complete(
     own: Sequence[Clause], states: States, actions: Sequence[Term], masked: bool
-) -> tuple[list[Clause], list[Term]]:
-    """All the clauses, and the inferred differences that become features.
+) -> tuple[list[Clause], list[Term], frozenset[str]]:
+    """All the clauses, the inferred differences that become features, and the comparisons' names.
 
     The predicates that the user's rules define are sampled too, and get modes like the rest.
     """
@@ -86,7 +86,8 @@ def complete(
         if not (facts := {key: rows for key, rows in found.items() if len(rows)}):
             inferred.check_types()
             clauses = [*given, *inferred.modes, *own, *inferred.rules]
-            return clauses, _as_features(inferred, vocabulary.background, states.world.columns)
+            differences = _as_features(inferred, vocabulary.background, states.world.columns)
+            return clauses, differences, frozenset(inferred.comparisons)
         sample.add(facts)
         waiting = [key for key in waiting if key not in facts]
 

@@ -40,6 +40,7 @@ class Inference:
         self.modes: list[Clause] = []
         self.rules = list(sample.rules)
         self.differences: list[list[Term]] = []
+        self.comparisons: set[str] = set()
         self._sample = sample
         self._masked = masked
         self._own = own
@@ -62,6 +63,7 @@ class Inference:
             self._compare(key, function)
         self._compare_plain_functions()
         self._compare_properties()
+        self.comparisons -= {name for of_action, name in self._overridden if not of_action}
         self._tell_kinds_apart()
         if masked and "usable" not in self._taken:
             self._define_usable()
@@ -88,6 +90,8 @@ class Inference:
         if derived.name in self._taken:
             return False
         self._taken.add(derived.name)
+        if derived.name != "is_a":
+            self.comparisons.add(derived.name)
         self.rules += derived.rules
         self._declare("function" if derived.numeric else "mode", derived.name, patterns)
         return True

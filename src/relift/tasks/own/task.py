@@ -123,7 +123,7 @@ class OwnTask(EnvTask):
         own, sample = read_background(recipe.background), self._random_play(first)
         masked = any(step.legal and not step.over for step in sample)
         states = self._sampled([step.reading for step in sample], recipe.examples)
-        clauses, differences = complete(own, states, actions, masked)
+        clauses, differences, self.comparisons = complete(own, states, actions, masked)
         name = name or (env.spec.id if env.spec else type(env.unwrapped).__name__)
         super().__init__(name, clauses, self.observer.features, actions, masked, differences)
         self.ranges = _entry_ranges(recipe.ranges, self.entries)
