@@ -1,0 +1,42 @@
+"""A row of the suite: an environment's description, its sizes, its heuristic and its target."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium
+
+import relift
+
+Description = dict[str, Any]
+"""The arguments of `relift.make_task`."""
+MakeEnv = Callable[[], gymnasium.Env]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """`describe` and `heuristic` take a size, which is None where there is only one."""
+
+    describe: Callable[[Any], Description]
+    small: int | None = None
+    large: int | None = None
+    heuristic: Callable[[Any], Callable[..., int]] | None = None
+    least_score: float | None = None
+    """The target on the small size, as a score."""
+    least_gain: float | None = None
+    """The target on the small size, as a share of what the heuristic gains over random play."""
+
+    def task(self, size: int | None = None, build: Callable[[MakeEnv], Any] | None = None):
+        """The task, by default at its small size. `build(make_env)` may wrap each instance."""
+        description = self.describe(size or self.small)
+        make_env = description.pop("make_env")
+        return relift.make_task((lambda: build(make_env)) if build else make_env, **description)
+
+    def expert(self, task, size: int | None = None):
+        """The heuristic, as something that `relift.evaluate` can play."""
+        return relift.FunctionSource(self.heuristic(size or self.small), task)
+
+    def target(self, random: float, heuristic: float | None) -> float | None:
+        if self.least_gain is None:
+            return self.least_score
+        return random + self.least_gain * (heuristic - random)
