@@ -93,7 +93,9 @@ def test_a_saved_agent_is_refused_if_damaged_or_for_another_task(with_option, tm
 
 
 def test_the_learned_skill_is_short_and_optimal_in_a_far_larger_world():
-    skill = relift.distill(relift.train("blocks:clear:5-10", 100), "option-learned")
+    skill = relift.distill(
+        relift.train("blocks:clear:5-10", 100, method="scratch"), "option-learned"
+    )
     assert skill.rules() == [
         "option(clear(A)).",
         "goal(clear(A)).",

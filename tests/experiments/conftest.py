@@ -5,7 +5,12 @@ import pytest
 
 import relift
 from relift.cli import main
-from tests.experiments.small import SMALL
+from relift.experiments import training_folder
+from relift.experiments.catalog import AGENTS
+from relift.experiments.training import Training
+from relift.transfer.methods import METHODS, Method
+from tests.experiments.climber import Climber
+from tests.experiments.small import LEVERS, SMALL
 
 
 @pytest.fixture(scope="session")
@@ -35,3 +40,31 @@ def command(here, monkeypatch, capsys):
         return subprocess.CompletedProcess(line, stopped.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def stop_at(monkeypatch):
+    """Keeps a checkpoint after every batch, and presses Ctrl-C once in the batch after some."""
+    monkeypatch.setattr(training_folder, "LONGEST_WAIT", 0)
+    monkeypatch.setattr(training_folder, "BRIEF", 0)
+    learn, stops = Training.learn, []
+
+    def interrupted(self, episodes, progress=lambda _: None):
+        def after_batch(done):
+            if stops and done > stops[0]:
+                del stops[0]
+                raise KeyboardInterrupt
+            progress(done)
+
+        learn(self, episodes, after_batch)
+
+    monkeypatch.setattr(Training, "learn", interrupted)
+    return stops.append
+
+
+@pytest.fixture
+def climber(here, monkeypatch):
+    """The module `levers`, and a simple agent for it in place of `auto-scratch`."""
+    (here / "levers.py").write_text(LEVERS)
+    monkeypatch.setitem(METHODS._entries, "auto-scratch", Method(Climber))
+    monkeypatch.setitem(AGENTS._entries, Climber.kind, Climber)

@@ -64,6 +64,11 @@ def write_toml(path, values):
     Path(path).write_text("".join(f"{key} = {json.dumps(v)}\n" for key, v in values.items()))
 
 
+def results(folder):
+    record = json.loads(Path(folder, "run.json").read_text())
+    return Path(folder, "curves.csv").read_text(), record
+
+
 def finished_runs(folder):
     """When each finished run was written."""
     paths = Path(folder).glob("runs/[!.]*/run.json")

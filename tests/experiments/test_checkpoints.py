@@ -1,6 +1,5 @@
 """A training that is cut short loses nothing, and the same command goes on from it."""
 
-import json
 import os
 import shutil
 import signal
@@ -15,7 +14,7 @@ import relift
 from relift.experiments import checkpoint, training_folder
 from relift.experiments.training import CHECKPOINT, Training
 from relift.transfer.methods import METHODS
-from tests.experiments.small import LEVERS, wait_until
+from tests.experiments.small import LEVERS, results, wait_until
 
 KNOWLEDGE = Path(__file__).parents[1] / "stored" / "knowledge"
 SOCCER, BLOCKS = "movedownfield:2v1", "blocks:on:4-6"
@@ -36,31 +35,6 @@ CASES = [
     (BLOCKS, "auto", "options", {}),
     ("examples.machines:task:size=3", "auto-scratch", None, {}),
 ]
-
-
-@pytest.fixture
-def stop_at(monkeypatch):
-    """Keeps a checkpoint after every batch, and presses Ctrl-C once in the batch after some."""
-    monkeypatch.setattr(training_folder, "LONGEST_WAIT", 0)
-    monkeypatch.setattr(training_folder, "BRIEF", 0)
-    learn, stops = Training.learn, []
-
-    def interrupted(self, episodes, progress=lambda _: None):
-        def after_batch(done):
-            if stops and done > stops[0]:
-                del stops[0]
-                raise KeyboardInterrupt
-            progress(done)
-
-        learn(self, episodes, after_batch)
-
-    monkeypatch.setattr(Training, "learn", interrupted)
-    return stops.append
-
-
-def results(folder):
-    record = json.loads(Path(folder, "run.json").read_text())
-    return Path(folder, "curves.csv").read_text(), record
 
 
 def test_every_method_is_among_the_cases():
@@ -93,7 +67,7 @@ def test_a_resumed_training_ends_as_one_that_was_left_alone(
     ("change", "name"),
     [
         ("--seed 1", "--seed"),
-        ("--method auto-scratch", "--method"),
+        ("--method scratch", "--method"),
         ("--episodes 25", "--episodes"),
     ],
 )
@@ -132,7 +106,7 @@ def test_an_edited_task_does_not_take_up_a_checkpoint(command, stop_at):
 
 def test_a_damaged_checkpoint_is_named(command, stop_at):
     stop_at(50)
-    command(line := f"train {SOCCER} --episodes 100 --out agent")
+    command(line := f"train {SOCCER} --method scratch --episodes 100 --out agent")
     whole = (path := Path("agent", CHECKPOINT)).read_bytes()
     for content in (b"", whole[:-100], whole[:-20_000] + bytes(500) + whole[-19_500:]):
         path.write_bytes(content)
@@ -140,15 +114,22 @@ def test_a_damaged_checkpoint_is_named(command, stop_at):
     assert command(f"{line} --overwrite").returncode == 0
 
 
+def test_a_checkpoint_of_other_objects_is_from_another_release(command, stop_at, monkeypatch):
+    stop_at(50)
+    command(line := f"train {SOCCER} --episodes 100 --out agent")
+    monkeypatch.setattr(Training, "constants", lambda self: (self.task.world,))
+    assert "from another release" in command(line).stderr
+
+
 def test_a_checkpoint_builds_only_data(here, stop_at):
     stop_at(25)
     with pytest.raises(KeyboardInterrupt):
-        relift.train(SOCCER, 100, "agent")
+        relift.train(SOCCER, 100, "agent", method="scratch")
     arrays = dict(np.load(path := Path("agent", CHECKPOINT)))
     arrays["content"] = np.frombuffer(arrays["content"].tobytes().replace(b'"Tiles"', b'"At"'), "B")
     np.savez(path, **arrays)
     with pytest.raises(relift.ReliftError, match="damaged"):
-        relift.train(SOCCER, 100, "agent")
+        relift.train(SOCCER, 100, "agent", method="scratch")
 
 
 def test_a_save_that_runs_out_of_memory_keeps_the_curve(here, monkeypatch):

@@ -19,7 +19,9 @@ RULES = "relift(format(1), kind(mln_policy)).\n"
 def levers(command):
     """The folder `agent`, trained on a user's task, and `rules.pl` distilled from it."""
     Path("levers.py").write_text(LEVERS)
-    assert command("train levers:task:3 --episodes 300 --out agent").returncode == 0
+    assert (
+        command("train levers:task:3 --method scratch --episodes 300 --out agent").returncode == 0
+    )
     assert command("distill agent --method mln-policy --out rules.pl").returncode == 0
 
 
@@ -52,7 +54,7 @@ def test_auto_is_the_default_and_takes_several_files(command, levers):
 
 def test_the_whole_road_in_python(here):
     Path("levers.py").write_text(LEVERS)
-    trained = relift.train(relift.load_task("levers:task:3"), 300)
+    trained = relift.train(relift.load_task("levers:task:3"), 300, method="scratch")
     knowledge = relift.distill(trained, "mln-policy")
     assert float(relift.evaluate(trained, "levers:task:3", 50)) == 1
     assert relift.evaluate(knowledge, "levers:task:10", 50).score == 1
@@ -62,12 +64,17 @@ def test_the_whole_road_in_python(here):
     assert not list(here.glob("[!_l]*"))
 
 
+def test_with_no_knowledge_the_default_is_auto_scratch():
+    assert relift.train("breakaway:2v1", 1).method == "auto-scratch"
+
+
 def test_train_repeats_the_first_run_of_an_experiment(reference):
-    assert relift.train(SMALL["target"], 50).curve.scores.tolist() == [*reference.runs[0].scores]
+    trained = relift.train(SMALL["target"], 50, method="scratch")
+    assert trained.curve.scores.tolist() == [*reference.runs[0].scores]
 
 
 def test_training_in_two_parts_is_the_same_as_in_one(reference):
-    trained = relift.train(SMALL["target"], 25)
+    trained = relift.train(SMALL["target"], 25, method="scratch")
     trained.learn(25)
     assert np.array_equal(trained.curve, reference.runs[0].curve)
 
@@ -110,7 +117,10 @@ def test_show_compares_two_files(command):
 
 def test_nothing_is_overwritten_unasked(command, levers):
     for line, path in [
-        ("train levers:task:3 --episodes 25 --out agent", Path("agent/curves.csv")),
+        (
+            "train levers:task:3 --method scratch --episodes 25 --out agent",
+            Path("agent/curves.csv"),
+        ),
         ("distill agent --method mln-q --out rules.pl", Path("rules.pl")),
     ]:
         before = path.read_text()

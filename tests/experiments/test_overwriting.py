@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -72,7 +73,7 @@ def test_inputs_that_cannot_stay_are_refused(command):
 def test_an_unfinished_training_does_not_replace_a_finished_one(command):
     command(f"{TRAIN} --out big")
     before = read_files(Path("big"))
-    Path("trap").write_text("interrupt 500")
+    Path("trap").write_text(f"interrupt {sys.modules['levers'].Levers.pulls + 500}")
     line = "train levers:task --episodes 1000 --out big"
     assert command(f"{line} --overwrite").returncode == 130
     after = read_files(Path("big"))

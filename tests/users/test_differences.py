@@ -51,7 +51,7 @@ def differences(task):
 
 @pytest.fixture(scope="module")
 def walker():
-    return relift.train(walk(4), 400, seed=1)
+    return relift.train(walk(4), 400, seed=1, method="scratch")
 
 
 def test_a_decision_on_two_entries_is_learned_and_transfers(walker):
@@ -161,7 +161,7 @@ def test_whether_two_properties_of_an_object_agree_is_learned_and_transfers(as_f
             actions=[f"switch(l{n})" for n in range(size)],
         )
 
-    rules = relift.distill(relift.train(lights(3), 300), "mln-policy")
+    rules = relift.distill(relift.train(lights(3), 300, method="scratch"), "mln-policy")
     assert relift.evaluate(rules, lights(8), 100).score > 0.9
 
 
@@ -189,7 +189,7 @@ def test_a_saved_agent_acts_on_its_own_features(tmp_path, monkeypatch, jugs, gai
 
     with monkeypatch.context() as earlier:
         earlier.setattr(inference, "MAX_PAIRED", 0)
-        agent = relift.train(pouring(), 25, tmp_path).agent
+        agent = relift.train(pouring(), 25, tmp_path, method="scratch").agent
     loaded = Sarsa.load(tmp_path / "agent", pouring())
     assert len(loaded.task.features) == len(agent.task.features) + gained
     assert loaded.values(first_states(loaded.task)) == pytest.approx(
@@ -213,4 +213,4 @@ def test_the_relational_learner_pairs_each_direction_with_the_state():
         actions=[f"move({way})" for way in ("west", "east", "south", "north")],
         max_steps=12,
     )
-    assert relift.evaluate(relift.train(task, 200), task, 200).score > 0.9
+    assert relift.evaluate(relift.train(task, 200, method="scratch"), task, 200).score > 0.9

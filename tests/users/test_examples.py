@@ -6,9 +6,9 @@ from examples import machines
 
 
 def test_rules_from_three_machines_start_eight_ahead():
-    rules = relift.distill(relift.train(machines.task(3), 300), "mln-policy")
+    rules = relift.distill(relift.train(machines.task(3), 300, method="scratch"), "mln-policy")
     helped = relift.train(machines.task(8), 100, from_=rules, method="mln-policy")
-    alone = relift.train(machines.task(8), 100)
+    alone = relift.train(machines.task(8), 100, method="scratch")
     assert helped.curve.scores.mean() > alone.curve.scores.mean() + 15
 
 

@@ -10,7 +10,7 @@ from relift.core.task import Task
 from relift.errors import Location, ReliftError, check_range
 from relift.experiments import store
 from relift.experiments.context import RecordedSettings, one_thread, random_stream
-from relift.experiments.fingerprints import open_with_fingerprint
+from relift.experiments.fingerprints import open_with_fingerprint, parts_of_sizes
 from relift.experiments.fingerprints.files import digest
 from relift.experiments.jobs import distiller
 from relift.experiments.plan import run_folder
@@ -31,7 +31,7 @@ DEFAULT_METHOD = "auto"
 
 
 def train(
-    task: str | Task,
+    task: str | Task | Sequence[str | Task],
     episodes: int | None = None,
     out: str | Path | None = None,
     *,
@@ -44,26 +44,31 @@ def train(
 ) -> Training:
     """Train one agent, from scratch or from some knowledge, and keep it in the folder `out`.
 
+    `task` may be a list of sizes of one task, which take turns. `episodes` counts them all. With no
+    number, an agent that can tell when it has levelled off stops there.
     `settings` is a TOML file of sections, or a mapping such as `{"sarsa": {"tiles": 16}}`.
     If the training is cut short, the folder keeps what was learned, and the same call goes on.
     """
     sections = read_settings(settings)
+    sizes = task if isinstance(task, Sequence) and not isinstance(task, str) else [task]
     if out is None:
-        opened = open_task(task, server)
+        tasks = [open_task(size, server) for size in sizes]
     else:
-        opened, fingerprint = open_with_fingerprint(task, server)
-    episodes = opened.usual_episodes if episodes is None else episodes
-    check_range("episodes", episodes, 1, MAX_EPISODES)
+        opened = [open_with_fingerprint(size, server) for size in sizes]
+        tasks, fingerprints = [pair[0] for pair in opened], [pair[1] for pair in opened]
+    if episodes is not None:
+        check_range("episodes", episodes, 1, MAX_EPISODES)
     pieces = from_ if isinstance(from_, Sequence) and not isinstance(from_, str) else [from_]
     knowledge = _gather([piece for piece in pieces if piece is not None])
-    method = method or (DEFAULT_METHOD if knowledge else store.BASELINE)
-    training = Training(opened, method, knowledge, sections, seed, run_folder(method, 1))
+    method = method or (DEFAULT_METHOD if knowledge else store.OWN_LEARNERS[DEFAULT_METHOD])
+    training = Training(tasks, method, knowledge, sections, seed, run_folder(method, 1))
+    episodes = episodes or training.usual_episodes
     if out is None:
         with progress("Episodes", episodes) as advance:
             training.learn(episodes, advance)
         return training
-    command = fingerprint.parts | {
-        "the task": opened.name,
+    command = parts_of_sizes(fingerprints) | {
+        "the task": " ".join(size.name for size in tasks),
         "--method": method,
         "--seed": str(seed),
         "--settings": json.dumps(sections, sort_keys=True),
@@ -89,7 +94,8 @@ def distill(
     """Draw knowledge from a trained agent or its folder, a CSV file of episodes, or any source.
 
     A folder names its task. `task` is needed where that is neither built in nor a module of the
-    current folder, and for a CSV file.
+    current folder, and for a CSV file. An agent of several sizes is distilled in the first, unless
+    `task` is another.
     """
     from relift.experiments.fingerprints.tasks import task_files
 
@@ -97,7 +103,8 @@ def distill(
         distil = distiller(method)
         chosen = RecordedSettings(read_settings(settings))
         if isinstance(source, Training):
-            source = source.agent
+            agent, several = source.agent, len(source.tasks) > 1
+            source = agent.standalone.on(open_task(task)) if task and several else agent
         elif isinstance(source, str | Path):
             source = _load_source(Path(source), task)
         elif not isinstance(source, Source):

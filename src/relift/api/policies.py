@@ -13,7 +13,7 @@ from relift.core.source import Source, not_a_source
 from relift.core.task import Task
 from relift.errors import Location, ReliftError, check_range, counted, located
 from relift.experiments.context import one_thread, random_stream
-from relift.experiments.digits import decimals, number_text
+from relift.experiments.digits import score_text
 from relift.experiments.records import MAX_EPISODES, Step
 from relift.experiments.replay import follow_episode
 from relift.experiments.training import Training, load_agent
@@ -39,13 +39,8 @@ class Evaluation:
         return self.score
 
     def __repr__(self) -> str:
-        score = number_text(self.score, self.standard_error or 0.0)
-        error = ""
-        if self.standard_error is not None:
-            places = decimals(self.score, self.standard_error)
-            error = f" (standard error {self.standard_error:,.{places}f})"
-        played = counted(self.episodes, "episode")
-        return f"score {score}{error} over {played} of {self.task}"
+        score = score_text(self.score, self.standard_error)
+        return f"score {score} over {counted(self.episodes, 'episode')} of {self.task}"
 
 
 @dataclass(frozen=True, repr=False)

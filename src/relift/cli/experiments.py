@@ -21,7 +21,8 @@ app = typer.Typer()
 
 _METHODS = f"Methods: {', '.join(METHODS)}."
 _EXAMPLES = ", ".join(f"{name}:{family.example}" for name, family in FAMILIES.items())
-TaskName = Annotated[str, Argument(help=f"Such as {_EXAMPLES}, or your own module:function.")]
+_TASKS = f"Such as {_EXAMPLES}, or your own module:function."
+TaskName = Annotated[str, Argument(help=_TASKS)]
 What = Annotated[str, Argument(help="A knowledge file, a trained agent's folder, or random.")]
 Server = Annotated[
     str | None, Option(metavar="HOST:PORT", help="Play the task on a running rcssserver.")
@@ -47,10 +48,14 @@ def run(
 
 @app.command(epilog=_METHODS)
 def train(
-    task: TaskName,
+    task: Annotated[list[str], Argument(help=f"{_TASKS} Several sizes are learned together.")],
     out: Annotated[Path, Option(help="The folder for the agent and its curve.")],
     episodes: Annotated[
-        int | None, Option(help="Training episodes.", show_default="the task's usual number")
+        int | None,
+        Option(
+            help="Training episodes in all.",
+            show_default="until it levels off, or the task's usual number",
+        ),
     ] = None,
     seed: Seed = 0,
     from_: Annotated[
@@ -58,13 +63,14 @@ def train(
         Option("--from", metavar="KNOWLEDGE", help="A file to start from. Repeat it for several."),
     ] = None,
     method: Annotated[
-        str | None, Option(help="How to learn.", show_default="auto with --from, or else scratch")
+        str | None,
+        Option(help="How to learn.", show_default="auto with --from, or else auto-scratch"),
     ] = None,
     settings: SettingsFile = None,
     server: Server = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Train one agent on one task."""
+    """Train one agent on one or more sizes of a task, and compare it with random play."""
     print(relift.train(**locals()))
 
 

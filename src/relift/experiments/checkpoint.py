@@ -51,7 +51,7 @@ def save(path: Path, root: Resumable | None, about: Any) -> None:
     table = _Table([*parts, *constants])
     rows = [table.add(_state(part)) for part in parts]
     known = table.add(symbols.known())
-    content = {"rows": table.rows, "parts": rows, "symbols": known}
+    content = {"rows": table.rows, "parts": rows, "symbols": known, "constants": len(constants)}
     texts = {"about": _to_array(about), "content": _to_array(content)}
     archive.save_tree(path, texts | {"arrays": table.arrays})
 
@@ -66,6 +66,8 @@ def restore(path: Path, root: Resumable) -> None:
     parts, constants = _parts(root)
     with archive.opened_tree(path) as tree:
         content, values = json.loads(tree["content"].tobytes()), [*parts, *constants]
+        if (len(content["parts"]), content.get("constants")) != (len(parts), len(constants)):
+            raise ValueError("expected the objects that are checkpointed now")
 
         def value(cell: Any) -> Any:
             return values[cell[0]] if isinstance(cell, list) else cell

@@ -10,6 +10,13 @@ def number_text(value: float, error: float = 0.0) -> str:
     return f"{value:z,.{decimals(value, error)}f}"
 
 
+def score_text(score: float, error: float | None) -> str:
+    """Such as `0.953 (standard error 0.012)`."""
+    if error is None:
+        return number_text(score)
+    return f"{number_text(score, error)} (standard error {error:,.{decimals(score, error)}f})"
+
+
 def decimals(value: float, error: float = 0.0) -> int:
     """Enough decimal places for three digits of a value, and for the first digit of its error."""
     sizes = [(float(f"{abs(value):.3g}"), 2), (error, 0)]

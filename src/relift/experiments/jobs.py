@@ -99,7 +99,8 @@ class Train(Job):
     """Trains one agent, from the knowledge of the job before if there is one."""
 
     method: str
-    episodes: int
+    episodes: int | None
+    """None for as many as `train` would play."""
     source: int
     run: int | None
     """None for an agent that is trained to be distilled, and is therefore kept."""
@@ -111,7 +112,7 @@ class Train(Job):
                 knowledge = parse_knowledge(read_text(folder / RULES), f"{self._origin}/{RULES}")
                 made = Distilled.read(folder / DISTILLED)
         setup = self.setup
-        training = Training(task, self.method, knowledge, setup.sections, setup.seed, self.folder)
+        training = Training([task], self.method, knowledge, setup.sections, setup.seed, self.folder)
         training.learn(self.episodes)
         record = training.record(self.run == 1, made, self.source, self.run or 1)
         if self.run:

@@ -45,6 +45,11 @@ def new_manifest(
         fixed=fixed,
         methods=[name for name in METHODS if name in experiment.methods],
         runs=dict.fromkeys(experiment.methods, experiment.runs),
+        own_sources={
+            name: experiment.source_episodes
+            for name in store.OWN_LEARNERS
+            if name in experiment.methods
+        },
         shift_by_source=experiment.shift_by_source,
         fingerprints=fingerprints,
     )
@@ -65,7 +70,10 @@ def merged_manifest(new: Manifest, ledger: Ledger) -> Manifest:
         logging.getLogger("relift").warning(warning, folder)
     if not ledger.is_ours(store.MANIFEST):  # It has been edited, and the edits are carried over.
         ledger.record({store.MANIFEST: folder / store.MANIFEST})
+    # A method keeps the kind of source that it began with, which was once always scratch.
+    added = {name: n for name, n in new.own_sources.items() if name not in old.methods}
     merged = {
+        "own_sources": old.own_sources | added,
         "methods": [name for name in METHODS if name in (*old.methods, *new.methods)],
         "runs": old.runs | new.runs,
         "fingerprints": {r: old.fingerprints.get(r, {}) | f for r, f in new.fingerprints.items()},

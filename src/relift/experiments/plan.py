@@ -6,7 +6,7 @@ from relift.core.task import Task
 from relift.experiments.jobs import Distil, Give, Job, JobContext, PlayRandomly, Train, distiller
 from relift.experiments.records import Manifest
 from relift.experiments.specification import Experiment
-from relift.experiments.store import BASELINE, RANDOM_PLAY
+from relift.experiments.store import BASELINE, OWN_LEARNERS, RANDOM_PLAY
 from relift.transfer.methods import METHODS
 
 
@@ -21,6 +21,7 @@ class JobGraph:
         self._experiment = experiment
         self._setup = setup
         self._source_episodes = manifest.fixed.source_episodes
+        self._own_sources = manifest.own_sources
         self._transfers = [m for m in manifest.methods if METHODS[m].distill]
         self._jobs: dict[str, Job] = {}
         self.knowledge: dict[str, str] = {}
@@ -51,13 +52,23 @@ class JobGraph:
             self.knowledge[method] = self._add(give)
             return 0, give.folder
         source = (run - 1) % experiment.sources + 1
-        agent = self._teach(str(source), None, experiment.source, BASELINE, source)
+        learner, name = BASELINE, str(source)
+        if method in self._own_sources:
+            learner, name = OWN_LEARNERS[method], f"{OWN_LEARNERS[method]}-{source}"
+        episodes = self._own_sources.get(method, self._source_episodes)
+
+        def teach(name: str, needs: str | None, task: str | Task, learner: str) -> Job:
+            job = Train(f"sources/{name}", needs, setup, task, learner, episodes, source, None)
+            self._add(job)
+            return job
+
+        agent = teach(name, None, experiment.source, learner)
         sharer = self._sharer(method, source)
         made = self._distil(f"{sharer}-{source}", agent, sharer)
         for stage, task in enumerate(experiment.via, start=1):
             self.knowledge[f"{method}-{source}-stage{stage}"] = made
             name = f"{method}-{source}-stage{stage + 1}"
-            made = self._distil(name, self._teach(name, made, task, method, source), method)
+            made = self._distil(name, teach(name, made, task, method), method)
         self.knowledge[f"{method}-{source}"] = made
         return source, made
 
@@ -66,14 +77,6 @@ class JobGraph:
         alike = [name for name in self._transfers if distiller(name) == distiller(method)]
         done = [m for m in alike if Path(self._setup.out, "distilled", f"{m}-{source}").is_dir()]
         return (done or alike)[0]
-
-    def _teach(
-        self, name: str, needs: str | None, task: str | Task, method: str, source: int
-    ) -> Job:
-        episodes = self._source_episodes
-        job = Train(f"sources/{name}", needs, self._setup, task, method, episodes, source, None)
-        self._add(job)
-        return job
 
     def _distil(self, name: str, agent: Job, method: str) -> str:
         stream = f"{agent.folder}/distil"

@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from relift.arrays import Ints
 from relift.experiments.measures import Curve
+from relift.experiments.records import Run
 from relift.experiments.results import Comparison
 from relift.experiments.statistics import interval
 from relift.experiments.store import BASELINE
@@ -47,10 +48,16 @@ def colours(comparison: Comparison) -> dict[str, str]:
     return {BASELINE: _GREY} | {name: _COLOURS[i % len(_COLOURS)] for i, name in enumerate(others)}
 
 
-def smoothing(curves: Curve) -> int:
-    """The episodes that each plotted point averages."""
-    every = int(curves.episodes[0])
-    return every if every > 1 else max(curves.length // WINDOWS, min(curves.length // 4, 25), 1)
+def smoothing(run: Run) -> int:
+    """The episodes that each plotted point averages. Each size has an equal share of them."""
+    length, cycle = run.curve.length, _cycle(run)
+    window = run.every if run.every > 1 else max(length // WINDOWS, min(length // 4, 25))
+    return max(window - window % cycle, cycle)
+
+
+def _cycle(run: Run) -> int:
+    """The episodes in which every size has one turn."""
+    return min(run.turn * len(run.sizes), run.curve.length) or 1
 
 
 def plot_curves(comparison: Comparison, shifted: bool | None = None) -> str:
@@ -71,8 +78,8 @@ def plot_curves(comparison: Comparison, shifted: bool | None = None) -> str:
 def _draw(axes: Axes, comparison: Comparison, shifted: bool) -> None:
     palette = colours(comparison)
     for number, (name, method) in enumerate(comparison.methods.items()):
-        window = smoothing(method.curves)
-        stops = _stops(method.curves, window)
+        window = smoothing(method.runs[0])
+        stops = _stops(method.curves, max(window // 4, _cycle(method.runs[0])))
         means = method.bootstrap.means(np.maximum(stops - window, 0), stops)
         mean, (low, high) = means[0], interval(means)
         episodes = stops + shifted * method.source_episodes
@@ -92,7 +99,7 @@ def _draw(axes: Axes, comparison: Comparison, shifted: bool) -> None:
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
 
 
-def _stops(curves: Curve, window: int) -> Ints:
-    """The episodes to plot: evenly spaced, from a quarter of the first window to the last."""
-    episodes = curves.episodes[curves.episodes >= window // 4]
+def _stops(curves: Curve, first: int) -> Ints:
+    """The episodes to plot: evenly spaced, from `first` to the last."""
+    episodes = curves.episodes[curves.episodes >= first]
     return episodes[np.linspace(0, len(episodes) - 1, min(len(episodes), MAX_POINTS)).astype(int)]

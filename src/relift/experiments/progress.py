@@ -10,8 +10,8 @@ LOG_SECONDS = 5
 
 
 @contextmanager
-def progress(title: str, total: int) -> Iterator[Callable[[int], None]]:
-    """Gives a function to call with the amount that is done so far."""
+def progress(title: str, total: int | None) -> Iterator[Callable[[int], None]]:
+    """Gives a function to call with the amount that is done so far. The total may be unknown."""
     if not _on_terminal():
         yield _now_and_then(title, total)
         return
@@ -33,14 +33,14 @@ def _on_terminal() -> bool:
     return bool(sys.stderr and sys.stderr.isatty())
 
 
-def _now_and_then(title: str, total: int) -> Callable[[int], None]:
+def _now_and_then(title: str, total: int | None) -> Callable[[int], None]:
     logged = time.monotonic()
 
     def advance(done: int) -> None:
         nonlocal logged
         if time.monotonic() - logged > LOG_SECONDS:
             logged = time.monotonic()
-            logging.getLogger("relift").info("%s: %d of %d", title, done, total)
+            logging.getLogger("relift").info("%s: %d%s", title, done, f" of {total}" * bool(total))
 
     return advance
 

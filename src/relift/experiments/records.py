@@ -97,10 +97,33 @@ class Replay(BaseModel):
     """A PNG in base 64 before each step and after the last, if the task can draw."""
 
 
+class SizeVerdict(BaseModel):
+    """A trained agent's greedy score in one size, and random play's on the same seeds."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    task: str
+    episodes: Count
+    score: float
+    standard_error: float
+    random_score: float
+    random_error: float
+    beats_random: bool
+    only_reward: float | None
+    """If the agent never saw a reward, the total that every training episode had."""
+    unended: Count
+    """The episodes, of either player, that had to be cut."""
+
+
 class Run(Record):
     """One agent's training."""
 
     task: str
+    """If there were several sizes, the first."""
+    sizes: list[str] = []
+    """All of them, if there were several."""
+    turn: int = Field(0, ge=0, le=MAX_EPISODES)
+    """The episodes that each of those played before it was the next one's turn."""
     method: str = Field(min_length=1)
     agent: str
     source: Count
@@ -116,7 +139,9 @@ class Run(Record):
     played: Count
     """The episodes played in this task, without the tests."""
     planned: Count | None = None
-    """If `train` was cut short, the episodes that it had been asked for."""
+    """If `train` was cut short, the episodes that it had been asked for, or 0 for no number."""
+    verdicts: list[SizeVerdict] = []
+    """One for each size, once `train` has finished."""
     notes: list[str]
     rules: list[str]
     replays: dict[str, Replay]
@@ -175,6 +200,8 @@ class Manifest(Record):
     """All that the folder has been asked for, in the order of the results."""
     runs: dict[str, Annotated[int, Field(ge=1, le=MAX_RUNS)]] = {}
     """How many runs each method was last asked for. Format 1 did not record it."""
+    own_sources: dict[str, Annotated[int, Field(ge=1, le=MAX_EPISODES)] | None] = {}
+    """The methods whose sources are not scratch's, each with its episodes if a number was given."""
     shift_by_source: bool
     fingerprints: dict[str, dict[str, str]] = {}
     """Of the `source`, the `target`, `via 1` and so on. Format 1 did not record them."""

@@ -62,7 +62,7 @@ def _page(comparison: Comparison, plots: dict[bool, str]) -> str:
         comparison=comparison,
         first=first,
         plots=plots,
-        window=smoothing(first.curve),
+        window=smoothing(first),
         resamples=RESAMPLES,
         colours=colours(comparison),
         cells={
@@ -112,7 +112,9 @@ def _replays(comparison: Comparison) -> list[dict[str, Any]]:
 def _settings(comparison: Comparison) -> dict[str, dict[str, str]]:
     """The experiment, the sections that its runs consulted, and the versions, all as text."""
     first, manifest = comparison.runs[0], comparison.manifest
-    experiment = dict(manifest.fixed) if manifest else {"task": first.task, "seed": first.seed}
+    experiment = (
+        dict(manifest.fixed) if manifest else {"task": comparison.title, "seed": first.seed}
+    )
     consulted = {name: values for run in comparison.runs for name, values in run.settings.items()}
     tables = {"Experiment": experiment, **consulted, "Versions": first.versions}
     return {

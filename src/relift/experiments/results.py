@@ -17,6 +17,7 @@ from relift.experiments.records import RandomPlay, Run
 from relift.experiments.shortfall import asked_runs, shortfall
 from relift.experiments.statistics import Bootstrap, Estimate, improvement
 from relift.experiments.store import BASELINE, PLOT, RANDOM_PLAY, REPORT, read_manifest, read_runs
+from relift.experiments.verdict import verdict_lines
 
 HEADINGS = {
     "jump_start": "jump start",
@@ -100,6 +101,8 @@ class Comparison:
         """How many runs each method is to have. `methods` has those with at least one."""
         self.unfinished = shortfall(self.manifest, self.runs)
         """Sentences that say what is missing and how to go on, or none."""
+        self.verdict = verdict_lines(self.runs[0].verdicts)
+        """For the folder of `train`, sentences that compare its agent with random play."""
         self.shift_by_source = bool(self.manifest and self.manifest.shift_by_source)
         names = dict.fromkeys(run.method for run in self.runs)
         self.methods = {
@@ -142,7 +145,7 @@ class Comparison:
     @property
     def title(self) -> str:
         earlier = [self.manifest.fixed.source, *self.manifest.fixed.via] if self.manifest else []
-        return " to ".join([*earlier, self.runs[0].task])
+        return " to ".join([*earlier, " and ".join(self.runs[0].sizes) or self.runs[0].task])
 
     @property
     def columns(self) -> dict[str, str]:
@@ -165,6 +168,7 @@ class Comparison:
             aligned = map(str.rjust, cells, widths[1:])
             lines.append("  ".join([name.ljust(widths[0]), *aligned]).rstrip())
         lines += ["", self.remark] * bool(self.remark)
+        lines += ["", *self.verdict] * bool(self.verdict)
         taught = [method.runs[0] for method in self.methods.values() if method.runs[0].rules]
         for run in taught[-1:]:
             shown = run.rules[:: max(len(run.rules) // SHOWN_RULES, 1)]

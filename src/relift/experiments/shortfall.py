@@ -21,11 +21,7 @@ def asked_runs(manifest: Manifest | None, runs: Sequence[Run]) -> dict[str, int]
 def shortfall(manifest: Manifest | None, runs: Sequence[Run]) -> list[str]:
     """Some sentences for the terminal and the page, or none if all the work is done."""
     if not manifest:
-        done, planned = runs[0].curve.length, runs[0].planned or 0
-        return [
-            f"Unfinished: {done:,} of the {planned:,} episodes that were asked for are done.",
-            "To go on from the checkpoint, repeat the same relift train command.",
-        ] * (done < planned)
+        return _cut_training(runs[0].curve.length, runs[0].planned)
     asked = asked_runs(manifest, runs)
     missing = {name: asked[name] - sum(run.method == name for run in runs) for name in asked}
     lacking = {name: asked[name] for name in asked if missing[name] > 0}
@@ -41,3 +37,13 @@ def shortfall(manifest: Manifest | None, runs: Sequence[Run]) -> list[str]:
         f"Missing: {', '.join(counts)}.",
         f"To go on, repeat the relift run command, with {', and then with '.join(options)}.",
     ]
+
+
+def _cut_training(done: int, planned: int | None) -> list[str]:
+    if planned is None or 0 < planned <= done:
+        return []
+    state = f"{done:,} of the {planned:,} episodes that were asked for are done"
+    if not planned:
+        state = f"it was stopped after {counted(done, 'episode')}, before it had levelled off"
+    advice = "To go on from the checkpoint, repeat the same relift train command."
+    return [f"Unfinished: {state}.", advice]

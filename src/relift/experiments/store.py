@@ -13,7 +13,9 @@ from relift.experiments.records import MAX_SCORES, Files, Manifest, Run
 from relift.files import discard_partial_files, partial_path, write_atomically, writing
 
 BASELINE = "scratch"
-"""The method that trains the sources, and that the others are measured against."""
+"""The method that the others are measured against, and that trains the papers' sources."""
+OWN_LEARNERS = {"auto": "auto-scratch"}
+"""For any other method, the one that trains its sources."""
 
 MANIFEST, RUN, AGENT, KNOWLEDGE = "experiment.json", "run.json", "agent", "knowledge"
 CURVES, PLOT, REPORT, RANDOM_PLAY = "curves.csv", "curves.svg", "report.html", "random/level.json"

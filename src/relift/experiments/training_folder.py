@@ -15,7 +15,7 @@ from relift.experiments import checkpoint, store
 from relift.experiments.fingerprints import changed
 from relift.experiments.ledger import Ledger
 from relift.experiments.progress import progress
-from relift.experiments.records import Run
+from relift.experiments.records import MAX_EPISODES, Run
 from relift.experiments.store import CURVES, MANIFEST, RUN
 from relift.experiments.training import CHECKPOINT, Training
 from relift.files import is_same_file, partial_path
@@ -48,12 +48,16 @@ class TrainingFolder:
             copy = self._inputs[0].read_bytes() if is_file else training.knowledge.text().encode()
             self._knowledge[store.knowledge_file(training.method)] = copy
         self._check([RUN, CURVES, *store.AGENT_FILES, *self._copies_to_write()])
-        self._holds_finished = (path / RUN).exists() and not Run.read(path / RUN).planned
+        self._holds_finished = (path / RUN).exists() and Run.read(path / RUN).planned is None
 
-    def train(self, episodes: int, command: dict[str, str], overwrite: bool) -> None:
-        """Train up to so many episodes. `command` has a digest of all that they depend on."""
+    def train(self, episodes: int | None, command: dict[str, str], overwrite: bool) -> None:
+        """Train up to so many episodes, or with None until the agent has levelled off.
+
+        `command` has a digest of all that they depend on.
+        """
         training, path = self._training, self._path / CHECKPOINT
-        about = self._resume(episodes, command, overwrite)
+        most = episodes or MAX_EPISODES
+        about = self._resume(most, command, overwrite)
         began = due = time.monotonic()
         first = training.episodes
 
@@ -61,8 +65,8 @@ class TrainingFolder:
             nonlocal due
             advance(done)
             now = time.monotonic()
-            expected = (now - began) * (episodes - first) / (done - first)
-            if done < episodes and now >= due and expected >= BRIEF:
+            expected = (now - began) * (most - first) / (done - first)
+            if done < most and now >= due and expected >= BRIEF:
                 with uninterrupted():
                     checkpoint.save(path, training, about | {"done": done})
                     self._keep_unfinished(episodes)
@@ -71,8 +75,9 @@ class TrainingFolder:
 
         try:
             with progress("Episodes", episodes) as advance:
-                training.learn(episodes - first, after_batch)
+                training.learn(episodes and episodes - first, after_batch)
             record = training.record(replay=True)
+            record = record.model_copy(update={"verdicts": training.verdicts})
         except BaseException:
             with uninterrupted():
                 if training.episodes and not path.exists():
@@ -112,10 +117,10 @@ class TrainingFolder:
             _log.warning("Starting afresh in %s: %s", self._path, obstacle)
         return {"command": command, "replaces": self._holds_finished}
 
-    def _keep_unfinished(self, episodes: int) -> None:
+    def _keep_unfinished(self, episodes: int | None) -> None:
         if len(self._training.curve.scores) and not self._holds_finished:
             record = self._training.record(replay=False)
-            self._keep(record.model_copy(update={"planned": episodes}))
+            self._keep(record.model_copy(update={"planned": episodes or 0}))
 
     def _keep(self, record: Run) -> None:
         """The curve goes first, since saving the agent may fail.

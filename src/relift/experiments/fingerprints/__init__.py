@@ -1,6 +1,6 @@
 """Telling whether a task is still the one that a folder's results came from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +24,17 @@ def open_with_fingerprint(given: str | Task, server: str | None = None) -> tuple
 
     task, parts, files = open_and_digest(given, server)
     return task, Fingerprint(parts, files)
+
+
+def parts_of_sizes(fingerprints: Sequence[Fingerprint]) -> dict[str, str]:
+    """The parts of the first size, and those of each other size that it does not share."""
+    first = fingerprints[0].parts
+    return first | {
+        f"{name} in size {number}": digest
+        for number, fingerprint in enumerate(fingerprints, start=1)
+        for name, digest in fingerprint.parts.items()
+        if first.get(name) != digest
+    }
 
 
 def changed(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:
