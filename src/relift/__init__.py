@@ -33,12 +33,14 @@ if TYPE_CHECKING:
     from relift.interop.sb3.start import warm_start as warm_start
     from relift.knowledge.catalog import load_knowledge as load_knowledge
     from relift.tasks.catalog import load_task as load_task
+    from relift.tasks.own.names import ObjectTable as ObjectTable
     from relift.tasks.own.task import make_task as make_task
 
 __version__ = VERSION
 
 _MODULE_OF = {
     "FunctionSource": "interop.function",
+    "ObjectTable": "tasks.own.names",
     "Predictor": "interop.sb3.predictor",
     "RecordedSource": "interop.recorded",
     "RuleClassifier": "formats.aleph.estimator",

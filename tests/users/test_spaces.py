@@ -192,7 +192,7 @@ def test_a_model_that_cannot_be_started_is_named(contrib, name, policy):
         relift.warm_start(getattr(contrib, name)(policy, Pick()), HIGHEST, pick_task(Pick))
 
 
-@pytest.mark.parametrize("space", [BOX, spaces.MultiDiscrete([3]), spaces.Tuple([DIGIT])], ids=str)
+@pytest.mark.parametrize("space", [BOX, spaces.Tuple([DIGIT, BOX]), spaces.Text(3)], ids=str)
 def test_other_action_spaces_are_refused(space):
     with pytest.raises(ReliftError, match="ActionWrapper"):
         relift.make_task(

@@ -145,7 +145,7 @@ def test_an_endless_environment_is_named(monkeypatch):
         ({"info": lambda: {"action_mask": [0, 0]}}, "mask is empty"),
         ({"info": lambda: {"action_mask": [1]}}, "mask has shape"),
         ({"names": {"go", "wait"}}, "in order"),
-        ({"observations": None}, "in order"),
+        ({"observations": 3}, "in order"),
         ({"reward": None}, "reward of None"),
         ({"reward": 1e200}, "no larger than"),
         ({"reward": np.nan}, "reward of nan"),
@@ -226,7 +226,8 @@ def test_tiles_span_a_declared_range():
         names = {"observations": ["queue(m1)", "jammed(m1)"], "actions": ["serve(m1)"]}
         return relift.make_task(lambda: machines.Machines(1), **names, ranges=ranges)
 
-    queue, jammed = relift.train(task({"queue": (2, 34)}), 25).agent.model.tiles.thresholds
+    trained = relift.train(task({"queue": (2, 34)}), 25, method="scratch")
+    queue, jammed = trained.agent.model.tiles.thresholds
     assert (queue.min(), queue.max(), jammed.max()) == (2, 33, 1)
     with pytest.raises(ReliftError, match="did you mean queue"):
         task({"queues": (0, 1)})

@@ -126,3 +126,41 @@ class Masked(Pick):
 
 def pick_task(make_env, observations=NAMES, **options):
     return relift.make_task(make_env, observations=observations, actions=PICKS, **options)
+
+
+class Repairs(gymnasium.Env):
+    """Five times, repair any machines. That earns 1 for a broken one, and costs 1 for another."""
+
+    def __init__(self, size=3):
+        self.observation_space = self.action_space = spaces.MultiBinary(size)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.time = 0
+        return self.draw(), {}
+
+    def step(self, action):
+        reward = float(np.dot(action, 2 * self.broken - 1))
+        self.time += 1
+        return self.draw(), reward, self.time == 5, False, {}
+
+    def draw(self):
+        self.broken = self.np_random.integers(2, size=self.observation_space.n, dtype=np.int8)
+        return self.broken
+
+
+def broken_facts(observation):
+    return [("broken", f"m{n + 1}") for n in np.flatnonzero(observation)]
+
+
+def repairs(size=3, as_facts=False, make_env=Repairs, **options):
+    return relift.make_task(
+        lambda: make_env(size),
+        observations=broken_facts if as_facts else relift.ObjectTable("m", ["broken"]),
+        actions=relift.ObjectTable("m", ["skip", "repair"]),
+        **options,
+    )
+
+
+def policy_of(*rules):
+    return parse_knowledge("\n".join(["relift(format(1), kind(mln_policy)).", *rules]), "rules.pl")

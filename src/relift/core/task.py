@@ -26,7 +26,7 @@ class Outcome(NamedTuple):
 
     rewards: Floats
     durations: Ints
-    """How many times the discount applies."""
+    """How many times the discount applies: 0 for any part of an action but its last."""
     terminated: Bools
     truncated: Bools
     """The game was cut short, so its last state still has a future."""

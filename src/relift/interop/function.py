@@ -2,11 +2,14 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
+from copy import deepcopy
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from relift.arrays import Floats, Ints
+from relift.arrays import Bools, Floats, Ints
 from relift.core.policy import Greedy, Policy
 from relift.core.source import Teacher
 from relift.core.task import Task
@@ -14,32 +17,54 @@ from relift.errors import ReliftError
 from relift.interop.observing import ObservingSource
 from relift.logic.states import States
 from relift.logic.writer import term_text
+from relift.tasks.own.games import WholeStep
 
 
 class FunctionSource(ObservingSource):
     """`function(observation)` returns an action's number, its atom, or a value for each action.
 
-    A function with a parameter named `action_mask` is given the legal actions too.
+    A function with a parameter named `action_mask` is given the legal actions too. Where actions
+    have parts, it returns the environment's whole action, or a value for each value of each part.
     """
 
     def __init__(self, function: Callable[..., Any], task: Task | str) -> None:
         super().__init__(function, task)
         self._takes_mask = _takes_mask(function)
+        self._answered: WeakKeyDictionary[WholeStep, Any] = WeakKeyDictionary()
 
     def teacher(self, progress: float = 1.0) -> Teacher:
         first = np.zeros(1, np.int64)
         answer = self.answers(self.task.start(first).states(first))[0]
-        if isinstance(answer, str | tuple) or np.size(answer) == 1:
+        if not self._is_values(answer):
             return Teacher(self.task, _FunctionPolicy(self))
         q = self._finite_q()
         return Teacher(self.task, Greedy(self.task, q), q)
 
     def answers(self, states: States) -> list[Any]:
-        observations = self.boundary.observations(states)
-        if not self._takes_mask:
-            return [self._agent(observation) for observation in observations]
-        pairs = zip(observations, self.task.mask(states), strict=True)
-        return [self._agent(observation, action_mask=mask) for observation, mask in pairs]
+        """The function is asked once for all the parts of an action, so that they agree."""
+        if not self.boundary.parts or states.observations is None:
+            return list(map(self._ask, self.boundary.observations(states), self.task.mask(states)))
+        for step in states.observations:
+            if step not in self._answered:
+                self._answered[step] = deepcopy(self._ask(step.observation, step.mask))
+        return [self._answered[step] for step in states.observations]
+
+    def choices(self, states: States) -> Ints:
+        """The place in the task's list of the function's action in each state."""
+        if not (parts := self.boundary.parts):
+            return np.array(list(map(self.boundary.index, self.answers(states))))
+        wholes = np.array(list(map(parts.places, self.answers(states))))
+        return wholes[np.arange(len(states)), parts.owners[self.task.mask(states).argmax(axis=1)]]
+
+    def _ask(self, observation: Any, mask: Bools) -> Any:
+        return self._agent(observation, **({"action_mask": mask} if self._takes_mask else {}))
+
+    def _is_values(self, answer: Any) -> bool:
+        if not (parts := self.boundary.parts):
+            return not isinstance(answer, str | tuple) and np.size(answer) != 1
+        with suppress(ValueError):  # An action of a Tuple space may be ragged.
+            return parts.count < np.size(answer) == len(self.task.actions)
+        return False
 
     def _values(self, states: States) -> Floats:
         rows, size = [np.ravel(answer) for answer in self.answers(states)], len(self.task.actions)
@@ -74,7 +99,7 @@ class _FunctionPolicy(Policy):
 
     def act(self, states: States, games: Ints, rng: np.random.Generator) -> Floats:
         task = self._source.task
-        chosen = np.array(list(map(self._source.boundary.index, self._source.answers(states))))
+        chosen = self._source.choices(states)
         if len(illegal := chosen[~task.mask(states)[np.arange(len(states)), chosen]]):
             cause = f"the function chose {term_text(task.actions[illegal[0]])} where it is illegal"
             raise ReliftError(f"{cause}; give it a parameter named action_mask")

@@ -32,8 +32,8 @@ from relift.logic.states import States
 from relift.logic.terms import conjuncts, key_text
 from relift.logic.writer import term_text
 from relift.tasks.own.environment import MAX_REWARD
-from relift.tasks.own.games import pays_off
-from relift.tasks.own.observers import Reading, encoded_facts, fact_tables
+from relift.tasks.own.games import EnvTask, pays_off
+from relift.tasks.own.observers import GivenFacts, Reading, encoded_facts, fact_tables
 
 NO_ACTION = -1
 
@@ -50,6 +50,7 @@ class RecordedSource(Source):
 
     def __init__(self, path: Path | str, task: Task | str) -> None:
         boundary = Boundary(task)
+        boundary.refuse_parts("a recorded step has one action; use a FunctionSource")
         self.task = boundary.task
         self.episodes = _EpisodeReader(path, boundary).episodes()
 
@@ -182,7 +183,9 @@ class _EpisodeReader:
             facts = encoded_facts(re.findall(_FLAT_FACT, text))
         else:
             facts = encoded_facts(list(map(term_text, conjuncts(read_term(text or "true")))))
-        known = self._task.vocabulary.background.predicates
+        observer = self._task.observer if isinstance(self._task, EnvTask) else None
+        declared = observer.declared if isinstance(observer, GivenFacts) else None
+        known = declared or self._task.vocabulary.background.predicates
         for key in (key for key, _ in facts if key not in known):
             hint = did_you_mean(key_text(key), sorted(map(key_text, known)))
             raise ReliftError(f"the task has no predicate {key_text(key)}{hint}")

@@ -29,10 +29,13 @@ def check_model(model: Any, boundary: Boundary) -> None:
     if not hasattr(policy, "obs_to_tensor"):
         raise ReliftError(f"expected a Stable-Baselines3 model, such as DQN or PPO, not {model!r}")
     name, size, acts = boundary.task.name, len(boundary.task.actions), model.action_space
-    if not isinstance(acts, spaces.Discrete) or acts.n != size:
+    if parts := boundary.parts:
+        if acts != parts.space:
+            raise ReliftError(f"the model acts in {acts}, but {name} in {parts.space}")
+    elif not isinstance(acts, spaces.Discrete) or acts.n != size:
         actions = spaces.Discrete(size, start=boundary.first_action)
         raise ReliftError(f"the model acts in {acts}, but {name} in {actions}")
-    if acts.start:
+    if np.any(getattr(acts, "start", 0)):
         cause = f"the model acts in {acts}, but Stable-Baselines3 needs start=0"
         raise ReliftError(f"{cause}; build it on a wrapper whose actions count from 0")
     if not any(hasattr(policy, part) for part in ("action_net", "q_net", "quantile_net")):
@@ -85,8 +88,20 @@ def action_scores(model: Any, inputs: Any) -> Any:
         values = getattr(policy, name)(inputs)
         return values.mean(dim=1) if values.ndim == 3 else values
     if hasattr(policy, "get_distribution"):
-        return policy.get_distribution(inputs).distribution.logits
+        return logits(policy.get_distribution(inputs))
     return policy.action_net(policy.extract_features(inputs, policy.features_extractor))
+
+
+def logits(distribution: Any) -> Any:
+    """A column for each action, or for each value of each part."""
+    import torch
+
+    inner = getattr(distribution, "distributions", None) or distribution.distribution
+    if isinstance(inner, torch.distributions.Bernoulli):
+        return torch.stack([torch.zeros_like(inner.logits), inner.logits], dim=-1).flatten(1)
+    return (
+        torch.cat([part.logits for part in inner], 1) if isinstance(inner, list) else inner.logits
+    )
 
 
 def _reads(own: spaces.Space, given: spaces.Space) -> bool:

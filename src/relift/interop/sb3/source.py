@@ -20,6 +20,8 @@ class Sb3Source(ObservingSource):
     def __init__(self, model: Any, task: Task | str) -> None:
         super().__init__(model, task)
         check_model(model, self.boundary)
+        if is_recurrent(model):
+            self.boundary.refuse_parts("a recurrent model's memory would advance at every part")
 
     def teacher(self, progress: float = 1.0) -> Teacher:
         if is_recurrent(self._agent):

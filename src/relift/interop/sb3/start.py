@@ -62,6 +62,7 @@ def warm_start(
     check_range("seed", seed, 0, 2**32 - 1)
     knowledge = as_knowledge(knowledge)
     boundary = Boundary(task, keep_observations=True)
+    boundary.refuse_parts("warm_start teaches one Discrete action; use a Predictor")
     if isinstance(model, str) and model.upper() in ("DQN", "PPO"):
         model = _new_model(getattr(library, model.upper()), boundary, seed)
     check_model(model, boundary)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from relift.errors import ReliftError
 from relift.logic.goals import ARITHMETIC, BUILT_IN, as_relation
 from relift.logic.reader import read_term
-from relift.logic.terms import Struct, Term, arguments, key_of, make, variables
+from relift.logic.terms import Key, Struct, Term, arguments, key_of, make, variables
 
 Atom: TypeAlias = str | tuple[Any, ...]
 
@@ -44,6 +44,28 @@ def parse_names(names: Iterable[Atom], what: str) -> list[Term]:
             raise ReliftError(f"`{what}` lists {name!r} twice")
         terms[term] = None
     return list(terms)
+
+
+def parse_types(types: Mapping[str, Iterable[Any]]) -> dict[Term, str]:
+    """The type of each object, from the objects of each type."""
+    found: dict[Term, str] = {}
+    for name, things in types.items():
+        if not (isinstance(name, str) and re.fullmatch(r"[a-z]\w*", name)):
+            raise ReliftError(f"the type {name!r} must be one word that starts in lower case")
+        if isinstance(things, str) or not isinstance(things, Iterable):
+            raise ReliftError(f"`types` must have a list of objects for {name}, not {things!r}")
+        for thing in sorted(things, key=str) if isinstance(things, set | frozenset) else things:
+            if (other := found.setdefault(_argument(thing, "`types`"), name)) != name:
+                raise ReliftError(f"`types` lists {thing!r} under both {other} and {name}")
+    return found
+
+
+def places_by_key(atoms: Sequence[Term]) -> dict[Key, list[int]]:
+    """Where the atoms of each name and arity stand in a list."""
+    places: dict[Key, list[int]] = {}
+    for place, atom in enumerate(atoms):
+        places.setdefault(key_of(atom), []).append(place)
+    return places
 
 
 def listed_facts(facts: Any) -> list[Atom]:

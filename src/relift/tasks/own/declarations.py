@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,7 +30,8 @@ from relift.logic.terms import (
     make,
 )
 from relift.logic.vocabulary import Vocabulary
-from relift.tasks.own.inference import Inference
+from relift.tasks.own.booleans import Twins
+from relift.tasks.own.inference import Given, Inference
 from relift.tasks.own.sample import StateSample
 
 TYPO = 0.85
@@ -67,27 +69,43 @@ def read_background(background: str | Path) -> list[Clause]:
     return clauses
 
 
+class Description(NamedTuple):
+    clauses: list[Clause]
+    differences: list[Term]
+    """The inferred differences that become features."""
+    comparisons: frozenset[str]
+    twins: frozenset[Key]
+    """The predicates that only read another in its other encoding."""
+
+
 def complete(
-    own: Sequence[Clause], states: States, actions: Sequence[Term], masked: bool
-) -> tuple[list[Clause], list[Term], frozenset[str]]:
-    """All the clauses, the inferred differences that become features, and the comparisons' names.
+    own: Sequence[Clause], states: States, actions: Sequence[Term], given: Given
+) -> Description:
+    """The user's `own` clauses, with all that can be inferred.
 
     The predicates that the user's rules define are sampled too, and get modes like the rest.
     """
-    sample = StateSample(actions, states.world.columns, states.values)
-    sample.add(states.facts)
-    given = [declaration("dynamic", make("/", *key)) for key in sorted(states.facts)]
-    rules = [clause for clause in own if not _is_mode(clause)]
+    columns, progress = states.world.columns, set(map(key_of, given.progress))
+    entries = [name for name in columns if key_of(name) not in progress]
+    sample = StateSample(actions, entries, states.values)
+    sample.add({key: rows for key, rows in states.facts.items() if key not in progress})
+    dynamic = [declaration("dynamic", make("/", *key)) for key in sorted(states.facts)]
+    rules = [*dynamic, *(clause for clause in own if not _is_mode(clause))]
+    twins = Twins.of(
+        [*sample.functions, *map(key_of, columns)],
+        [*sample.predicates, *sorted(progress.intersection(states.facts))],
+        Vocabulary.declare([*rules, *sample.rules], columns).background.predicates,
+    )
     waiting = _defined(own)
     while True:
-        inferred = Inference(sample, masked, own)
-        vocabulary = Vocabulary.declare([*given, *rules, *inferred.rules], states.world.columns)
+        inferred = Inference(sample, own, given, twins)
+        vocabulary = Vocabulary.declare([*rules, *inferred.rules], columns)
         found = {key: _facts(vocabulary.background, key, states) for key in waiting}
         if not (facts := {key: rows for key, rows in found.items() if len(rows)}):
             inferred.check_types()
-            clauses = [*given, *inferred.modes, *own, *inferred.rules]
-            differences = _as_features(inferred, vocabulary.background, states.world.columns)
-            return clauses, differences, frozenset(inferred.comparisons)
+            clauses = [*dynamic, *inferred.modes, *own, *inferred.rules]
+            differences = _as_features(inferred, vocabulary.background, entries)
+            return Description(clauses, differences, frozenset(inferred.comparisons), twins.keys)
         sample.add(facts)
         waiting = [key for key in waiting if key not in facts]
 

@@ -1,8 +1,9 @@
 """Games that are played side by side, each in its own instance of a user's environment."""
 
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,21 @@ from relift.core.listed import ListedTask
 from relift.core.task import Games, Outcome
 from relift.errors import ReliftError
 from relift.logic.states import States
+from relift.logic.tables import Facts
 from relift.tasks.own.observers import Observer
 from relift.tasks.own.pool import Pool
+from relift.tasks.own.progress import Progress
 
 ENDLESS = 10_000
 """An episode with no limit of its own is refused after this many steps."""
+
+
+@dataclass(frozen=True, eq=False)
+class WholeStep:
+    """The raw observation and mask that all the decisions of one environment step share."""
+
+    observation: Any
+    mask: Bools
 
 
 class EnvTask(ListedTask):
@@ -25,6 +36,8 @@ class EnvTask(ListedTask):
 
     observer: Observer
     pool: Pool
+    progress: Progress | None = None
+    """If actions are chosen part by part, what states show of that."""
     max_steps: int | None
     time_limit = 0
     """The limit of a `TimeLimit` wrapper, whose steps may each be several of the task's."""
@@ -32,7 +45,7 @@ class EnvTask(ListedTask):
     """Whether each state holds its raw observation, as a user's own agent needs."""
 
     def start(self, seeds: Ints, test: bool = False) -> Games:
-        return OwnGames(self, seeds)
+        return PartGames(self, seeds, self.progress) if self.progress else OwnGames(self, seeds)
 
     def keeping_observations(self) -> "EnvTask":
         """The same task, with the same environments, whose states hold their raw observations."""
@@ -47,10 +60,24 @@ class EnvTask(ListedTask):
 
     def states_of(self, seen: Sequence[tuple[Any, Any]], masks: Bools | None) -> States:
         """The states of some observations, each of which has been through `read`."""
-        readings, raw = zip(*seen, strict=True)
-        values, facts = self.observer.batch(readings)
-        observations = np.fromiter(raw, object, len(raw)) if self.keeps_observations else None
+        values, facts, observations = self._batch(seen)
         return self.observe(values, masks, facts, observations)
+
+    def partway(self, seen: Sequence[tuple[Any, Any]], masks: Bools) -> Callable[[Bools], States]:
+        """As `states_of`, but a function of the actions that each state has chosen so far."""
+        progress, (entries, given, observations) = self.progress, self._batch(seen)
+        assert progress
+
+        def states(chosen: Bools) -> States:
+            values, facts = progress.shown(entries, given, chosen)
+            return self.observe(values, masks & progress.in_hand(chosen), facts, observations)
+
+        return states
+
+    def _batch(self, seen: Sequence[tuple[Any, Any]]) -> tuple[Floats, Facts, Any]:
+        readings, raw = zip(*seen, strict=True)
+        observations = np.fromiter(raw, object, len(raw)) if self.keeps_observations else None
+        return *self.observer.batch(readings), observations
 
 
 class OwnGames(Games):
@@ -72,9 +99,11 @@ class OwnGames(Games):
         return self._task.states_of([self._seen[game] for game in games.tolist()], masks)
 
     def step(self, games: Ints, actions: Floats) -> Outcome:
+        return self._step(games, self._task.action_indices(actions).tolist())
+
+    def _step(self, games: Ints, indices: Iterable[Any]) -> Outcome:
         task = self._task
         results: list[Any] = []
-        indices = task.action_indices(actions).tolist()
         with self._generators:
             for game, action in zip(games.tolist(), indices, strict=True):
                 observation, reward, ended, cut, info = self._envs[game].step(action)
@@ -118,6 +147,45 @@ class OwnGames(Games):
         elif mask is not None and not over and not mask.all():
             cause = "the legal actions have changed, which they never did in random play"
             raise ReliftError(f"{cause}; give the environment a method action_masks()")
+
+
+class PartGames(OwnGames):
+    """Each step chooses one part of an action. The environment steps after the last."""
+
+    def __init__(self, task: EnvTask, seeds: Ints, progress: Progress) -> None:
+        self._parts = progress.parts
+        self._chosen = np.zeros((len(seeds), len(task.actions)), np.bool_)
+        self._batches: dict[bytes, Callable[[Bools], States]] = {}
+        """For the games that were last asked for, until one sees a new observation."""
+        super().__init__(task, seeds)
+
+    def states(self, games: Ints) -> States:
+        if (key := games.tobytes()) not in self._batches:
+            seen = [self._seen[game] for game in games.tolist()]
+            self._batches = {key: self._task.partway(seen, self._masks[games])}
+        return self._batches[key](self._chosen[games])
+
+    def step(self, games: Ints, actions: Floats) -> Outcome:
+        indices, turn = self._task.action_indices(actions), self._chosen[games].sum(axis=1)
+        if (self._parts.owners[indices] != turn).any():
+            raise ReliftError("an action was chosen that is no value of the part in hand")
+        self._chosen[games, indices] = True
+        kinds = np.float64, np.int64, np.bool_, np.bool_, np.bool_
+        outcome = Outcome._make(np.zeros(len(games), kind) for kind in kinds)
+        if (is_last := turn == self._parts.count - 1).any():
+            ready = games[is_last]
+            wholes = list(map(np.flatnonzero, self._chosen[ready]))
+            self._chosen[ready] = False
+            for column, results in zip(outcome, self._step(ready, wholes), strict=True):
+                column[is_last] = results
+        return outcome
+
+    def _see(self, game: int, observation: Any, over: bool = False) -> None:
+        super()._see(game, observation, over)
+        self._batches.clear()
+        if self._task.keeps_observations:
+            reading, raw = self._seen[game]
+            self._seen[game] = reading, WholeStep(raw, self._masks[game].copy())
 
 
 def pays_off(last: Floats, earlier: Floats) -> Bools:

@@ -1,10 +1,9 @@
 """The declarations of a user's task, inferred from its actions and a sample of its states."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations, product
-
-import numpy as np
+from typing import NamedTuple
 
 from relift.arrays import Floats
 from relift.errors import ReliftError, did_you_mean, located
@@ -12,9 +11,9 @@ from relift.logic.modes import CONSTANT, INPUT, OUTPUT, Mode, parse_mode
 from relift.logic.names import placeholders
 from relift.logic.terms import Clause, Key, Struct, Term, declaration, directive, key_of, make
 from relift.logic.vocabulary import precondition
-from relift.tasks.own import comparisons
-from relift.tasks.own.sample import Function, Objects, StateSample
-from relift.tasks.own.signature import ObjectTypes, Position, declared_types, family, positions
+from relift.tasks.own import booleans, comparisons
+from relift.tasks.own.sample import Function, Objects, StateSample, objects_by_key
+from relift.tasks.own.signature import ObjectTypes, Position, declared_types, positions
 
 MAX_MIXED_ARITY = 3
 """With more arguments than this, a mode has constants for all of its roles or for none."""
@@ -28,6 +27,18 @@ MAX_PAIRED = 20
 Pattern = tuple[Term, ...]
 
 
+class Given(NamedTuple):
+    """What is known of a task besides its sample."""
+
+    masked: bool
+    types: Mapping[Term, str]
+    """The type that the user has given some objects."""
+    flags: frozenset[Key]
+    """The functions that can only be 0 or 1."""
+    progress: Sequence[Term]
+    """The flags that show how much of an action has been chosen."""
+
+
 class Inference:
     """`modes` and `rules` complete the user's `own` clauses.
 
@@ -36,36 +47,46 @@ class Inference:
     `[x_minus(me, coin1), x_minus(me, coin2)]`.
     """
 
-    def __init__(self, sample: StateSample, masked: bool, own: Sequence[Clause]) -> None:
+    def __init__(
+        self, sample: StateSample, own: Sequence[Clause], given: Given, twins: booleans.Twins
+    ) -> None:
         self.modes: list[Clause] = []
         self.rules = list(sample.rules)
         self.differences: list[list[Term]] = []
         self.comparisons: set[str] = set()
         self._sample = sample
-        self._masked = masked
+        self._masked = given.masked
         self._own = own
         declared = list(_declared_modes(own))
         self._overridden = {(kind == "action", mode.name) for kind, mode, _ in declared}
         observed = defaultdict(list, sample.predicates)
         for key, function in sample.functions.items():
             observed[key] = observed[key] + function.objects
-        self._taken = {key_of(clause.head)[0] for clause in own} | {name for name, _ in observed}
+        progress = objects_by_key(given.progress)
+        self._taken = {key_of(clause.head)[0] for clause in own}
+        self._taken.update(name for name, _ in (*observed, *progress))
         named = [pair for kind, m, _ in declared for pair in declared_types(m, kind == "action")]
-        self._signature = ObjectTypes(observed, sample.actions, named)
+        self._signature = ObjectTypes(observed, sample.actions, progress, named, given.types)
+        self.rules += twins.rules(self._signature)
 
         for key in sample.actions:
             self._declare("action", key[0], [self._schema(key)])
-        for key, objects in sample.predicates.items():
+        for key, objects in (sample.predicates | progress).items():
             self._declare("mode", key[0], self._patterns(key, objects))
         for key, function in sample.functions.items():
-            self._declare("function", key[0], self._patterns(key, function.objects))
+            patterns = self._patterns(key, function.objects)
+            if is_flag := key in twins.functions and function.is_binary:
+                self._declare("mode", key[0], patterns)
+            if not (is_flag and key in given.flags):
+                self._declare("function", key[0], patterns)
         for key, function in sample.functions.items():
             self._compare(key, function)
         self._compare_plain_functions()
         self._compare_properties()
+        self._compare_booleans(twins)
         self.comparisons -= {name for of_action, name in self._overridden if not of_action}
-        self._tell_kinds_apart()
-        if masked and "usable" not in self._taken:
+        self._tell_kinds_apart(given.types)
+        if given.masked and "usable" not in self._taken:
             self._define_usable()
 
     def check_types(self) -> None:
@@ -126,7 +147,7 @@ class Inference:
         return [free, self._place(CONSTANT, position) if only_roles else thing]
 
     def _compare(self, key: Key, function: Function) -> None:
-        graded = not np.isin(function.values, (0, 1)).all()
+        graded = not function.is_binary
         signed = function.values.min() < 0 < function.values.max()
         magnitude = comparisons.magnitude(key)
         patterns = self._patterns(key, function.objects)
@@ -192,6 +213,18 @@ class Inference:
                 ranks = len(things) > 1 and len(one) > 2 and not extreme.numeric
                 self._derive(extreme, [free] if ranks else [])
 
+    def _compare_booleans(self, twins: booleans.Twins) -> None:
+        """The comparisons that learners would try if each Boolean came in its other encoding."""
+        functions = {key: f for key, f in self._sample.functions.items() if key in twins.functions}
+        facts = [key for key in self._sample.predicates if key in twins.predicates]
+        flags = [*facts, *(key for key, function in functions.items() if function.is_binary)]
+        for first, second, _ in self._property_pairs(flags):
+            self._derive(comparisons.disagreement(first, second), [])
+        for first, second, _ in self._property_pairs([*facts, *functions]):
+            if self._derive(difference := comparisons.own_difference(first, second, 1), []):
+                for extreme in comparisons.extremes((difference.name, 1), 0, ""):
+                    self._derive(extreme, [])
+
     def _property_pairs(self, keys: Iterable[Key]) -> Iterator[tuple[str, str, list[Term]]]:
         """Names with one argument of one type, and the objects for which learners compare them."""
         signature, by_type = self._signature, defaultdict(list)
@@ -203,16 +236,18 @@ class Inference:
                 shared = tried.intersection(signature.occupants[other])
                 yield one.name, other.name, [x for x in signature.occupants[one] if x in shared]
 
-    def _tell_kinds_apart(self) -> None:
+    def _tell_kinds_apart(self, listed: Mapping[Term, str]) -> None:
         """`is_a(coin2, coin)` and `is_a(left, left)`, for types with several kinds of object."""
-        signature = self._signature
+        signature, family = self._signature, self._signature.family
         kinds: dict[str, set[Term]] = defaultdict(set)
-        facts = {}
+        facts = {thing: Clause(make("is_a", thing, kind)) for thing, kind in listed.items()}
         for position, things in signature.occupants.items():
             lifted = position.of_action and signature.is_lifted(position)
             for thing in things:
                 facts[thing] = Clause(make("is_a", thing, family(thing) or thing))
-                if lifted or (family(thing) and not position.of_action):
+                if lifted or (
+                    family(thing) and thing in signature.observed and not position.of_action
+                ):
                     kinds[signature.types[position]].add(family(thing) or thing)
         rules = [declaration("static", make("/", "is_a", 2)), *facts.values()]
         mixed = [(make(INPUT, t), make(CONSTANT, "kind")) for t in kinds if len(kinds[t]) > 1]

@@ -1,7 +1,6 @@
 """The two ways to read an observation: a name for each entry, or a function that gives facts."""
 
 import logging
-import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import lru_cache, reduce
@@ -13,14 +12,15 @@ import numpy as np
 from gymnasium import spaces
 
 from relift.arrays import Floats
-from relift.errors import ReliftError, counted
+from relift.errors import ReliftError
 from relift.logic.symbols import encode
 from relift.logic.tables import Facts
 from relift.logic.terms import Key, Term, arguments, key_of, key_text
 from relift.logic.writer import term_text
 from relift.tasks.own.atoms import Atom, listed_facts, parse_atom, parse_names, split_value
+from relift.tasks.own.layout import flags_of, leaves, size_of
+from relift.tasks.own.names import Names, entry_names
 
-Names: TypeAlias = Sequence[Atom | None] | Mapping[str, Any]
 FactsFunction: TypeAlias = Callable[[Any], Iterable[Atom] | Mapping[Atom, Any]]
 Reading: TypeAlias = list[tuple[Key, tuple[float, ...]]]
 """The facts of one state: the predicate of each, and the codes of its arguments."""
@@ -34,14 +34,20 @@ class NamedEntries:
     def __init__(self, names: Names, space: spaces.Space) -> None:
         self._parts: list[tuple[Any, ...]] = []
         """The keys that lead to each part of the observation which has a name."""
-        listed, names_left = [], iter(_names_in_order(names, space, "`observations`"))
-        for keys, size in _parts(space):
-            own = list(islice(names_left, size))
+        listed, names_left = [], iter(entry_names(names, space))
+        binary: list[bool] = []
+        for keys, leaf in leaves(space):
+            own = list(islice(names_left, size_of(leaf)))
             if any(name is not None for name in own):
                 self._parts.append(keys)
                 listed += own
+                binary += flags_of(leaf).tolist()
         self.features = parse_names((name for name in listed if name is not None), "observations")
         self._kept = np.flatnonzero([name is not None for name in listed])
+        keys_of = list(map(key_of, self.features))
+        others = (key for key, at in zip(keys_of, self._kept, strict=True) if not binary[at])
+        self.flags = frozenset(keys_of).difference(others)
+        """The functions whose space lets them be only 0 or 1."""
         self._size = len(listed)
         self._space = space
         self._is_whole = self._parts == [()]
@@ -74,6 +80,7 @@ class GivenFacts:
     """A user's function turns each observation into facts."""
 
     features: Sequence[Term] = ()
+    flags: frozenset[Key] = frozenset()
 
     def __init__(self, function: FactsFunction) -> None:
         self.declared: Collection[Key] | None = None
@@ -123,34 +130,3 @@ def _encoded(fact: Atom) -> tuple[Key, tuple[float, ...]]:
         return key, (*codes[:-1], encode(split[1]))
     term = parse_atom(fact)
     return key_of(term), tuple(map(encode, arguments(term)))
-
-
-def _parts(space: spaces.Space, keys: tuple[Any, ...] = ()) -> list[tuple[tuple[Any, ...], int]]:
-    """The keys and size of each innermost space. One with no shape, such as Text, has size 0."""
-    if isinstance(space, spaces.Dict | spaces.Tuple):
-        inner = space.items() if isinstance(space, spaces.Dict) else enumerate(space)
-        return [found for key, part in inner for found in _parts(part, (*keys, key))]
-    return [(keys, 0 if space.shape is None else math.prod(space.shape))]
-
-
-def _names_in_order(names: Any, space: spaces.Space, what: str) -> list[Atom | None]:
-    """A name for each entry. The parts of a Dict space can be named by their keys."""
-    sizes = [size for _, size in _parts(space)]
-    if names is None:
-        return [None] * sum(sizes)
-    if isinstance(names, Mapping):
-        keys = list(space.keys()) if isinstance(space, spaces.Dict) else []
-        if not isinstance(space, spaces.Dict) or not names.keys() <= set(keys):
-            raise ReliftError(f"{what} has the keys {list(names)}, but the space is {space}")
-        parts = (_names_in_order(names.get(k), space[k], f"{what}[{k!r}]") for k in keys)
-        return [name for part in parts for name in part]
-    names = [names] if isinstance(names, str) else list(names)
-    if len(names) != (size := sum(sizes)):
-        if not all(sizes):
-            cause = f"{space} has a part with no fixed entries to name; leave it out, or make"
-            raise ReliftError(f"{cause} `observations` a function from an observation to facts")
-        cause = f"{what} has {counted(len(names), 'name')}"
-        raise ReliftError(
-            f"{cause}, but the observation has {size:,} entr{'ies' if size > 1 else 'y'}"
-        )
-    return names

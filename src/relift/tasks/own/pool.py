@@ -12,7 +12,8 @@ import gymnasium
 from gymnasium.wrappers import NormalizeObservation, NormalizeReward
 
 from relift.errors import ReliftError
-from relift.tasks.own.environment import CheckedEnv, action_space, layers
+from relift.tasks.own.environment import CheckedEnv, layers
+from relift.tasks.own.parts import ActionParts
 from relift.tasks.own.seeding import GlobalGenerators, Seeding, seed_generators
 
 LEVELS = 60
@@ -33,14 +34,16 @@ class Lending(Enum):
 class Pool:
     """What is still open when the pool is collected, or when the program ends, is closed."""
 
-    def __init__(self, make_env: Callable[[], gymnasium.Env], actions: int) -> None:
+    def __init__(self, make_env: Callable[[], gymnasium.Env]) -> None:
         self.lending = Lending.REUSED
         self.seeding = Seeding.NOTHING
         self.alike = True
         """False if new instances differ, as when the constructor draws unseeded numbers."""
         self.numbers = range(0)
         """What an instance's `step` takes for each action."""
-        self._make_env, self._actions = make_env, actions
+        self.parts: ActionParts | None = None
+        """The parts of the action space, unless it is one `Discrete`."""
+        self._make_env = make_env
         self._open: list[gymnasium.Env] = []
         self._idle: list[CheckedEnv] = []
         self._statistics: dict[tuple[int, str], Any] = {}
@@ -55,12 +58,15 @@ class Pool:
             self.freeze_statistics(env)
         return env
 
-    def add(self) -> CheckedEnv:
-        """A new instance, which waits for a game and which the pool will close."""
-        self._open.append(env := self.make())
-        if not self.numbers:
-            self.numbers = range(first := action_space(env).start, first + self._actions)
-        self._idle.append(CheckedEnv(env, self.numbers))
+    def open(self) -> gymnasium.Env:
+        """A new instance, which the pool will close."""
+        self._open.append(self.make())
+        return self._open[-1]
+
+    def add(self, opened: gymnasium.Env | None = None) -> CheckedEnv:
+        """Let a new instance, or one from `open`, wait for a game."""
+        env = self.open() if opened is None else opened
+        self._idle.append(CheckedEnv(env, self.numbers, self.parts))
         return self._idle[-1]
 
     def keep_open(self, env: gymnasium.Env) -> None:

@@ -1,7 +1,6 @@
 """What a sample of states shows: which names are predicates or functions, and of which objects."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,8 @@ from relift.logic.names import placeholders
 from relift.logic.store import FIRST_SYMBOL
 from relift.logic.symbols import decode
 from relift.logic.tables import Facts
-from relift.logic.terms import Clause, Key, Term, arguments, key_of, make
+from relift.logic.terms import Clause, Key, Term, arguments, make
+from relift.tasks.own.atoms import places_by_key
 
 Objects = list[tuple[Term, ...]]
 """The distinct arguments that a name was seen with."""
@@ -20,6 +20,10 @@ Objects = list[tuple[Term, ...]]
 class Function(NamedTuple):
     objects: Objects
     values: Floats
+
+    @property
+    def is_binary(self) -> bool:
+        return bool(np.isin(self.values, (0, 1)).all())
 
 
 class StateSample:
@@ -30,11 +34,11 @@ class StateSample:
     """
 
     def __init__(self, actions: Sequence[Term], features: Sequence[Term], values: Floats) -> None:
-        self.actions = {key: [arguments(actions[i]) for i in at] for key, at in _places(actions)}
+        self.actions = objects_by_key(actions)
         self.predicates: dict[Key, Objects] = {}
         self.functions = {
             key: Function([arguments(features[i]) for i in at], np.unique(values[:, at]))
-            for key, at in _places(features)
+            for key, at in places_by_key(features).items()
         }
         self.rules: list[Clause] = []
 
@@ -64,11 +68,8 @@ class StateSample:
         return named.issuperset(numbers.tolist())
 
 
-def _places(atoms: Sequence[Term]) -> Iterable[tuple[Key, list[int]]]:
-    places = defaultdict(list)
-    for place, atom in enumerate(atoms):
-        places[key_of(atom)].append(place)
-    return places.items()
+def objects_by_key(atoms: Sequence[Term]) -> dict[Key, Objects]:
+    return {key: [arguments(atoms[i]) for i in at] for key, at in places_by_key(atoms).items()}
 
 
 def _holds_values(rows: Floats, last: bool) -> bool:

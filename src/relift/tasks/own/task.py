@@ -5,42 +5,52 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
 from pathlib import Path
+from types import NoneType
 from typing import Any, NamedTuple
 
 import gymnasium
+import numpy as np
 from gymnasium.wrappers import TimeLimit
 
 from relift.errors import ReliftError, check_range, counted, did_you_mean
 from relift.logic.states import States, World
-from relift.logic.terms import Term, key_of
+from relift.logic.terms import Term, arguments, key_of
 from relift.logic.typos import check_background, objects_in
-from relift.tasks.own.atoms import Atom, parse_atom, parse_names
+from relift.tasks.own.atoms import Atom, parse_atom, parse_types
+from relift.tasks.own.booleans import TwinVocabulary
 from relift.tasks.own.declarations import OpenBackground, check_rules, complete, read_background
-from relift.tasks.own.environment import CheckedEnv, action_space, layers
+from relift.tasks.own.environment import CheckedEnv, action_space, has_mask_key, layers
 from relift.tasks.own.games import EnvTask
-from relift.tasks.own.observers import FactsFunction, GivenFacts, NamedEntries, Names
+from relift.tasks.own.inference import Given
+from relift.tasks.own.names import Names, action_names, automatic_entries
+from relift.tasks.own.observers import FactsFunction, GivenFacts, NamedEntries, Observer
+from relift.tasks.own.parts import ActionParts
 from relift.tasks.own.pool import Lending, Pool
+from relift.tasks.own.progress import Progress
 from relift.tasks.own.trial import RandomStep, Trial
 
 SIDE_BY_SIDE = 25
 
 Ranges = Mapping[str, tuple[float, float]]
+Types = Mapping[str, Iterable[str | int]]
 
 _EXPECTED: dict[str, tuple[Any, str]] = {
     "make_env": (Callable, "a function, such as lambda: gymnasium.make(...)"),
-    "observations": ((Iterable, Callable), "its names in order, or a function"),
-    "actions": (Iterable, "its names in order"),
+    "observations": ((Iterable, Callable, NoneType), "its names in order, or a function"),
+    "actions": ((Iterable, NoneType), "its names in order"),
     "background": ((str, Path), "Prolog text, or the path of a file"),
     "examples": ((list, tuple), "a list of facts"),
     "ranges": (Mapping, "a dictionary such as {'speed': (0, 9)}"),
+    "types": (Mapping, "a dictionary such as {'machine': ['lathe', 'oven']}"),
 }
 
 
 def make_task(
     make_env: Callable[[], gymnasium.Env],
     *,
-    observations: Names | FactsFunction,
-    actions: Sequence[Atom],
+    observations: Names | FactsFunction | None = None,
+    actions: Names | None = None,
+    types: Types | None = None,
     background: str | Path = "",
     examples: Sequence[Atom] = (),
     ranges: Ranges | None = None,
@@ -54,7 +64,12 @@ def make_task(
         make_env: Returns a new environment each time.
         observations: A ground atom for each entry of the observation, such as `"queue(m1)"`, or a
             function from an observation to facts, such as `[("queue", "m1", 3), "broken(m2)"]`.
-        actions: A ground atom for each action, such as `"serve(m1)"`.
+            An `ObjectTable` names many at once. By default they are `obs_0`, `obs_1` and so on.
+        actions: A ground atom for each action, such as `"serve(m1)"`, or an `ObjectTable`. A space
+            of several parts has one for each value of each part, and is chosen part by part. By
+            default they are `action_0`, `action_1` and so on.
+        types: The objects of each type, such as `{"machine": ["lathe", "oven"]}`. The types of
+            other objects are guessed from their spelling.
         background: Rules and declarations in Prolog syntax, or the path of a file of them. They
             add to those that are inferred, and replace any for the same name.
         examples: A fact of each predicate that is too rare for random play to show.
@@ -64,9 +79,8 @@ def make_task(
         max_steps: Truncate an episode after this many steps.
         name: The task's name in reports.
     """
-    recipe = _Recipe(
-        make_env, observations, actions, background, examples, ranges or {}, discount, max_steps
-    )
+    description = observations, actions, types or {}, background, examples, ranges or {}
+    recipe = _Recipe(make_env, *description, discount, max_steps)
     recipe.check()
     return OwnTask(recipe, name)
 
@@ -75,8 +89,9 @@ class _Recipe(NamedTuple):
     """The arguments of `make_task`."""
 
     make_env: Callable[[], gymnasium.Env]
-    observations: Names | FactsFunction
-    actions: Sequence[Atom]
+    observations: Names | FactsFunction | None
+    actions: Names | None
+    types: Types
     background: str | Path
     examples: Sequence[Atom]
     ranges: Ranges
@@ -100,44 +115,68 @@ class OwnTask(EnvTask):
 
     def __init__(self, recipe: _Recipe, name: str | None) -> None:
         self._recipe, self.discount = recipe, recipe.discount
-        actions = _action_names(recipe.actions)
-        self.pool = Pool(recipe.make_env, len(actions))
+        self.pool = Pool(recipe.make_env)
         try:
-            self._describe(self.pool.add(), actions, name)
+            self._describe(self.pool.open(), name)
         except BaseException:
             self.close()
             raise
 
-    def _describe(self, first: CheckedEnv, actions: list[Term], name: str | None) -> None:
+    def _describe(self, env: gymnasium.Env, name: str | None) -> None:
         """Infer the vocabulary from random play in the first instance of the environment."""
-        recipe, env = self._recipe, first.env
+        recipe, types = self._recipe, parse_types(self._recipe.types)
         limits = [x._max_episode_steps for x in layers(env) if isinstance(x, TimeLimit)]
         registered = env.spec.max_episode_steps if env.spec and not limits else None
         self.time_limit, self.max_steps = max(limits, default=0), recipe.max_steps or registered
         self.observation_space = env.observation_space
-        self.observer = (
-            GivenFacts(recipe.observations)
-            if callable(recipe.observations)
-            else NamedEntries(recipe.observations, env.observation_space)
-        )
-        own, sample = read_background(recipe.background), self._random_play(first)
-        masked = any(step.legal and not step.over for step in sample)
+        actions = self._list_actions(env.action_space)
+        self.observer = self._observer(len(actions))
+        if parts := self.pool.parts:
+            self.progress = Progress(parts, actions, isinstance(self.observer, GivenFacts))
+        own, sample = read_background(recipe.background), self._random_play(self.pool.add(env))
+        masked = bool(parts) or any(step.legal and not step.over for step in sample)
         states = self._sampled([step.reading for step in sample], recipe.examples)
-        clauses, differences, self.comparisons = complete(own, states, actions, masked)
+        progress = self.progress.flags if self.progress else ()
+        found = complete(own, states, actions, Given(masked, types, self.observer.flags, progress))
         name = name or (env.spec.id if env.spec else type(env.unwrapped).__name__)
-        super().__init__(name, clauses, self.observer.features, actions, masked, differences)
+        entries = states.world.columns
+        super().__init__(name, found.clauses, entries, actions, masked, found.differences)
+        self.comparisons = found.comparisons
+        self.vocabulary = TwinVocabulary(**vars(self.vocabulary), twins=found.twins)
         self.ranges = _entry_ranges(recipe.ranges, self.entries)
         check_rules(own, self.vocabulary.background)
         self.objects = objects_in(states, actions)
+        if isinstance(self.observer, NamedEntries):
+            _check_listed(
+                types, [*self.objects, *(x for rule in own for x in arguments(rule.head))]
+            )
+        self.objects = tuple(dict.fromkeys([*self.objects, *types]))
         check_background(own, self.vocabulary, self.objects)
         if isinstance(self.observer, GivenFacts):
-            self.observer.declared = self.vocabulary.background.predicates
+            self.observer.declared = self.vocabulary.background.predicates - found.twins
             opened = OpenBackground(parent=self.vocabulary.background)
             self.vocabulary = replace(self.vocabulary, background=opened)
 
+    def _list_actions(self, space: gymnasium.Space) -> list[Term]:
+        """Their names. The pool learns what its instances take for each."""
+        if isinstance(space, gymnasium.spaces.Discrete):
+            first = int(space.start)
+        else:
+            first, self.pool.parts = 0, ActionParts(space)
+        actions = action_names(self._recipe.actions, space)
+        self.pool.numbers = range(first, first + len(actions))
+        return actions
+
+    def _observer(self, actions: int) -> Observer:
+        given, space = self._recipe.observations, self.observation_space
+        if given is None:
+            given = automatic_entries(space, has_mask_key(space, actions, self.pool.parts))
+        return GivenFacts(given) if callable(given) else NamedEntries(given, space)
+
     def _random_play(self, first: CheckedEnv) -> list[RandomStep]:
         """There may be more names than actions at first, if the action space then changes."""
-        names, size = len(first.numbers), int(action_space(first.env).n)
+        names = len(first.numbers)
+        size = names if first.parts else int(action_space(first.env).n)
         if names >= size:
             sample = Trial(self.pool, first, self.observer, self.max_steps).sample
             self.max_games = 1 if self.pool.lending is Lending.THE_ONLY_ONE else SIDE_BY_SIDE
@@ -149,11 +188,16 @@ class OwnTask(EnvTask):
     def _sampled(self, readings: list[Any], examples: Sequence[Atom]) -> States:
         """States from random play, and one more for each example."""
         values, facts = self.observer.batch(readings)
-        world = World(columns=self.observer.features)
-        seen = States(world, len(values), facts, values)
+        columns = self.observer.features
+        if progress := self.progress:
+            progress.check_names([*facts, *map(key_of, columns)])
+            chosen = progress.at_random(len(values), np.random.default_rng(0))
+            values, facts = progress.shown(values, facts, chosen)
+            columns = [*columns, *progress.entries]
+        seen = States(world := World(columns=columns), len(values), facts, values)
         if not examples:
             return seen
-        if self.observer.features:
+        if columns:
             raise ReliftError("`examples` are for a task whose `observations` is a function")
         return States.concatenate(
             [seen, States.from_facts(world, [[parse_atom(x)] for x in examples])]
@@ -177,13 +221,11 @@ class OwnTask(EnvTask):
         self.pool.close()
 
 
-def _action_names(actions: Sequence[Atom]) -> list[Term]:
-    names = parse_names([actions] if isinstance(actions, str) else actions, "actions")
-    arities: dict[str, int] = {}
-    for name, arity in map(key_of, names):
-        if arities.setdefault(name, arity) != arity:
-            raise ReliftError(f"the action {name} must always have the same number of arguments")
-    return names
+def _check_listed(types: Mapping[Term, str], known: Sequence[Term]) -> None:
+    """Where every object is known, one that is only in `types` must be a mistake."""
+    for thing in sorted(types.keys() - known, key=str):
+        hint = did_you_mean(str(thing), map(str, known))
+        raise ReliftError(f"`types` has {thing!r}, which no entry, action or rule names{hint}")
 
 
 def _entry_ranges(ranges: Ranges, entries: Sequence[Term]) -> dict[int, tuple[float, float]]:

@@ -116,9 +116,8 @@ class Trial:
             observation = self._pool.reset(env, seed)
         yield RandomStep(self._observer.read(observation), _bytes(env.mask))
         for _ in range(steps):
-            legal = range(len(env.numbers)) if env.mask is None else np.flatnonzero(env.mask)
             with generators:
-                observation, reward, ended, cut, _ = env.step(legal[rng.integers(len(legal))])
+                observation, reward, ended, cut, _ = env.step(env.random_action(rng))
             over = ended or cut
             yield RandomStep(self._observer.read(observation), _bytes(env.mask), reward, over)
             if over:
