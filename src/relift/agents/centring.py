@@ -35,13 +35,14 @@ class RewardCentre:
         ended = lengths[episodes.episode[episodes.terminated]].tolist()
         self.longest = max(self.longest, int(lengths.max()))
         self.earliest_end = min([self.earliest_end, *ended])
-        if (episodes.durations != 1).any():
+        if (episodes.durations > 1).any():
             self.earliest_end = 0
         if self.has_fixed_length:
+            rewards = episodes.rewards[episodes.durations > 0]
             if not self.steps:  # Rewards that are all equal are then centred to exactly 0.
-                self.mean = float(episodes.rewards[0])
-            self.steps += len(episodes.rewards)
-            self.mean += float((episodes.rewards - self.mean).sum()) / self.steps
+                self.mean = float(rewards[0])
+            self.steps += len(rewards)
+            self.mean += float((rewards - self.mean).sum()) / self.steps
 
     def __call__(self, kept: ReplayBuffer) -> ReplayBuffer:
         """The transitions as the learner should value them."""

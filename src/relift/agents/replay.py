@@ -43,7 +43,7 @@ class ReplayBuffer:
             taken,
             episodes.after,
             episodes.rewards.astype(np.float64),
-            np.ones(len(episodes.before)),
+            (episodes.durations > 0).astype(np.float64),
             np.where(episodes.terminated, 0.0, float(discount) ** episodes.durations),
             ~(episodes.terminated | episodes.truncated),
             np.full(len(episodes.before), born),
