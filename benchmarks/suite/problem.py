@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import gymnasium
 
@@ -11,6 +11,8 @@ import relift
 Description = dict[str, Any]
 """The arguments of `relift.make_task`."""
 MakeEnv = Callable[[], gymnasium.Env]
+Encoding = Callable[[Any, dict[str, Any]], Any]
+"""From an observation and its `info` to what a network sees."""
 
 
 @dataclass(frozen=True)
@@ -21,10 +23,12 @@ class Problem:
     small: int | None = None
     large: int | None = None
     heuristic: Callable[[Any], Callable[..., int]] | None = None
-    least_score: float | None = None
-    """The target on the small size, as a score."""
     least_gain: float | None = None
     """The target on the small size, as a share of what the heuristic gains over random play."""
+    least_score: float | None = None
+    """The target on the small size, as a score."""
+    tests: int = 500
+    """The episodes of an evaluation."""
 
     def task(self, size: int | None = None, build: Callable[[MakeEnv], Any] | None = None):
         """The task, by default at its small size. `build(make_env)` may wrap each instance."""
@@ -40,3 +44,15 @@ class Problem:
         if self.least_gain is None:
             return self.least_score
         return random + self.least_gain * (heuristic - random)
+
+
+@dataclass(frozen=True)
+class Peer:
+    """A neural learner on the small size of a task."""
+
+    task: str
+    kind: Literal["PPO", "DeepSets"]
+    encoder: Callable[[gymnasium.Env], Encoding]
+    settings: str
+    """A name in `peers.GRID`."""
+    steps: int
