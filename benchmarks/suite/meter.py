@@ -37,16 +37,15 @@ class Log(NamedTuple):
 
 
 def final_score(logs: list[Log]) -> tuple[float, float]:
-    """The mean over runs, and its standard error: over runs, or over episodes if that is more."""
-    means = [log.last_scores().mean() for log in logs]
-    episodes = np.concatenate([log.last_scores() for log in logs])
-    errors = [np.std(x, ddof=1) / math.sqrt(len(x)) for x in (means, episodes) if len(x) > 1]
-    return float(np.mean(means)), float(max(errors, default=0))
+    """A run's final score and its standard error. Both are medians, since PPO may collapse."""
+    lasts = [log.last_scores() for log in logs]
+    errors = [scores.std() / math.sqrt(max(len(scores) - 1, 1)) for scores in lasts]
+    return float(np.median([scores.mean() for scores in lasts])), float(np.median(errors))
 
 
 def window_for(logs: list[Log], random: float) -> int:
     """Enough episodes that luck does not reach these runs' final score, up to a fifth of a run."""
-    spread = np.mean([log.last_scores().std() for log in logs])
+    spread = np.median([log.last_scores().std() for log in logs])
     gain = max(final_score(logs)[0] - random, 1e-9)
     longest = min(len(log.scores) for log in logs) // 5
     return max(SHORTEST_WINDOW, min(math.ceil((spread / (WINDOW_ERROR * gain)) ** 2), longest))

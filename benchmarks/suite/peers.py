@@ -31,9 +31,9 @@ GRID = {
 """`reuse` is close to RL Zoo's settings for CartPole, and `steady` to those for Atari."""
 
 PEERS = [
-    Peer("cartpole", "PPO", encodings.flat, "reuse", 50_000),
+    Peer("cartpole", "PPO", encodings.flat, "wide", 100_000),
     Peer("taxi", "PPO", encodings.flat, "steady", 250_000),
-    Peer("decoded-taxi", "PPO", encodings.one_hot, "quick", 150_000),
+    Peer("decoded-taxi", "PPO", encodings.one_hot, "wide", 200_000),
     Peer("breakout", "PPO", encodings.flat, "wide", 500_000),
     Peer("doorkey", "PPO", encodings.doorkey, "quick", 100_000),
     Peer("lake", "PPO", encodings.flat, "reuse", 40_000),
@@ -49,7 +49,8 @@ PEERS = [
     *HELD_OUT_PEERS,
 ]
 """The settings come from `python -m benchmarks.suite.tuning`. A budget lets the peer about level
-off, unless that would take more than some 40 CPU seconds."""
+off, unless that would take more than some 40 CPU seconds. On CartPole and the decoded Taxi,
+several settings end level, and `wide` learned steadily on seeds 1 and 2 as well."""
 
 SAME_PEERS = {"sysadmin-named": "sysadmin"}
 """To a peer, two descriptions of one environment are the same task."""
