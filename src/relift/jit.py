@@ -38,6 +38,7 @@ _KERNEL = re.compile(r"^@(\w+_)?kernel\b", re.MULTILINE)
 _PLAIN = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _LEAN = _PLAIN | {"_nrt": False, "forceinline": True}
 _INNER = _LEAN | {"no_cpython_wrapper": True}
+_SUMMING = _LEAN | {"fastmath": {"reassoc"}}
 
 
 def kernel(function: Function) -> Function:
@@ -57,6 +58,11 @@ def lean_kernel(function: Function) -> Function:
 def inner_kernel(function: Function) -> Function:
     """A lean kernel that only kernels call. It compiles faster for having no Python wrapper."""
     return _compile(function, _INNER)
+
+
+def summing_kernel(function: Function) -> Function:
+    """A lean kernel whose sums may be taken in any order, so that they are vectorised."""
+    return _compile(function, _SUMMING)
 
 
 def _compile(function: Function, options: dict[str, object]) -> Function:
@@ -114,7 +120,7 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]
 
     def _file(self, signature: Any, codegen: Any) -> Path:
         platform = sys.implementation.cache_tag, codegen.magic_tuple()
-        options = _PLAIN, _LEAN, _INNER, bool(numba.config.BOUNDSCHECK)
+        options = _PLAIN, _LEAN, _INNER, _SUMMING, bool(numba.config.BOUNDSCHECK)
         key = repr(([*map(str, signature)], platform, options))
         return self.lock.with_suffix(f".{_hash(key.encode())}.kernel")
 

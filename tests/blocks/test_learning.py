@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from relift.transfer.auto.guarded_rrl import GuardedRrl
 
 import relift
 from relift.agents.rrl.backups import transitions
@@ -8,7 +9,6 @@ from relift.core.play import Episodes, play
 from relift.core.policy import random_policy
 from relift.knowledge.catalog import parse_knowledge
 from relift.logic.symbols import decode
-from relift.transfer.auto.guarded_rrl import GuardedRrl
 
 TASK = relift.load_task("blocks:on:5-15")
 CLEAR = relift.load_knowledge(TASK.given_options).option_set

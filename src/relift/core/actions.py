@@ -63,6 +63,14 @@ class Choices(NamedTuple):
         """Whether each is the action that `taken` has for its state."""
         return np.all(self.actions == taken[self.states], axis=1)
 
+    def places_of(self, some: "Choices") -> Ints:
+        """Where each of some of these choices stands among them."""
+        if all(map(np.array_equal, self, some)):
+            return np.arange(len(self.states))
+        rows = np.concatenate([np.column_stack(self), np.column_stack(some)])
+        _, firsts, inverse = np.unique(rows, axis=0, return_index=True, return_inverse=True)
+        return firsts[inverse.ravel()[len(self.states) :]]
+
     def of_schema(self, name: str, arity: int) -> tuple[Ints, Bindings]:
         """Where the actions of one schema stand, and their arguments as examples for a query."""
         places = np.flatnonzero(self.actions[:, 0] == encode(name))

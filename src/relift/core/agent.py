@@ -74,8 +74,8 @@ class Learner(Agent):
         return played.scores
 
 
-class Standalone(Learner):
-    """A learner with a policy of its own, which can be saved."""
+class Standalone(Agent):
+    """An agent with a policy of its own, which can be saved."""
 
     kind: ClassVar[str]
     """The name under which the catalog finds the class that loads it."""

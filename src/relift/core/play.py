@@ -89,7 +89,7 @@ class Turn(NamedTuple):
 
 def play(task: Task, policy: Policy, episodes: int, rng: np.random.Generator) -> Episodes:
     """Play some new episodes, side by side as far as the task allows."""
-    batches = _batches(task, episodes, rng)
+    batches = seed_batches(task, episodes, rng)
     return Episodes.concatenate([_record(task.start(s), len(s), policy, rng) for s in batches])
 
 
@@ -102,7 +102,7 @@ def play_from(model: Model, policy: Policy, starts: States, rng: np.random.Gener
 def greedy_scores(task: Task, policy: Policy, episodes: int, rng: np.random.Generator) -> Floats:
     """The scores of some tests. No state is kept."""
     scores = []
-    for seeds in _batches(task, episodes, rng):
+    for seeds in seed_batches(task, episodes, rng):
         games, returns = task.start(seeds, test=True), np.zeros(len(seeds))
         for turn in turns(games, len(seeds), policy, rng):
             returns[turn.games] += turn.outcome.rewards
@@ -133,7 +133,8 @@ def turns(
         live = live[~(outcome.terminated | outcome.truncated)]
 
 
-def _batches(task: Task, episodes: int, rng: np.random.Generator) -> list[Ints]:
+def seed_batches(task: Task, episodes: int, rng: np.random.Generator) -> list[Ints]:
+    """A seed for each of some new episodes, in batches that can be played side by side."""
     task.episodes_played += episodes
     seeds = rng.integers(2**63, size=episodes)
     return [seeds[start : start + task.max_games] for start in range(0, episodes, task.max_games)]

@@ -10,6 +10,7 @@ from relift.core.play import Episodes
 from relift.core.policy import Policy, QFunction
 from relift.core.task import Task
 from relift.errors import ReliftError
+from relift.logic.feature import Feature
 from relift.logic.states import States
 
 
@@ -32,6 +33,8 @@ class Teacher:
     """The latest episodes that it had played by then."""
     examples: Examples | None = None
     """The data that `q` was fitted to."""
+    features: tuple[Feature, ...] = ()
+    """Those that its policy looks at, if it has chosen some."""
 
 
 class Source(ABC):

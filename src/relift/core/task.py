@@ -15,7 +15,7 @@ from relift.logic.modes import Mode
 from relift.logic.names import placeholders
 from relift.logic.query import Pack, Query
 from relift.logic.states import States, World
-from relift.logic.terms import Clause, Term, make
+from relift.logic.terms import Clause, Key, Term, make
 from relift.logic.vocabulary import GOAL_PREFIX, Vocabulary, precondition
 
 _LEGAL = "legal action"
@@ -78,6 +78,8 @@ class Task(ABC):
     """The most games that can be played side by side."""
     given_options: Path | None = None
     """A knowledge file of options that a person wrote for this task."""
+    labels: frozenset[Key] = frozenset()
+    """The functions whose values only tell things apart, so that near ones need not be alike."""
     objects: tuple[Term, ...] = ()
     """All that facts and actions can name, if that is known before any state is."""
     comparisons: frozenset[str] = frozenset()

@@ -7,10 +7,12 @@ from relift.settings import Section
 AGENTS: Registry[type[Standalone]] = Registry(
     "kind of agent",
     {
+        "actor-critic": "agents.actor_critic.learner:ActorCritic",
+        "advised": "transfer.auto.advised:Advised",
         "sarsa": "agents.sarsa.learner:Sarsa",
         "rrl": "agents.rrl.learner:RrlTg",
-        "guided": "transfer.auto.guided:GuidedSarsa",
-        "follower": "transfer.auto.follower:Follower",
+        "guided": "transfer.auto.format_1:GuidedSarsa",
+        "follower": "transfer.auto.format_1:Follower",
         "mln": "transfer.mln.learner:MlnLearner",
     },
 )
@@ -18,6 +20,7 @@ AGENTS: Registry[type[Standalone]] = Registry(
 SECTIONS: Registry[type[Section]] = Registry(
     "section",
     {
+        "actor_critic": "agents.actor_critic.settings:ActorCriticSettings",
         "sarsa": "agents.sarsa.learner:SarsaSettings",
         "rrl": "agents.rrl.learner:RrlSettings",
         "search": "induction.clauses.search:SearchSettings",

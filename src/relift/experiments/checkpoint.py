@@ -18,6 +18,11 @@ from relift.logic import symbols
 from relift.registry import path_of, resolve
 
 _DATA = {
+    "agents.actor_critic.actor": "Actor",
+    "agents.actor_critic.coding": "Coding Grids",
+    "agents.actor_critic.experience": "Steps",
+    "agents.actor_critic.linear": "Block Coded",
+    "agents.actor_critic.plateau": "Level Plateau",
     "agents.centring": "RewardCentre",
     "agents.replay": "ReplayBuffer",
     "agents.rrl.menu": "Context",
@@ -35,11 +40,10 @@ _DATA = {
     "induction.trees.tg": "IncrementalTree _Leaf",
     "induction.trees.tree": "Node Tree",
     "knowledge.action_models": "ActionModel Bin LevelRule Span",
+    "logic.feature": "Feature",
     "logic.modes": "Mode Place",
     "logic.states": "States",
     "logic.terms": "Clause Struct Var",
-    "transfer.auto.guided": "ShortfallCost",
-    "transfer.auto.standings": "Standings",
 }
 _PATHS = {name: f"{module}:{name}" for module in _DATA for name in _DATA[module].split()}
 _CONTAINERS: dict[str, type] = {"list": list, "tuple": tuple, "dict": dict}

@@ -8,13 +8,13 @@ from itertools import islice
 from pathlib import Path
 
 from relift.core.task import Task
-from relift.errors import ReliftError, located
+from relift.errors import Location, ReliftError, located
 from relift.experiments import store, workers
 from relift.experiments.fingerprints import open_with_fingerprint
 from relift.experiments.jobs import Job, JobContext
 from relift.experiments.ledger import Ledger
 from relift.experiments.manifest import merged_manifest, new_manifest
-from relift.experiments.plan import JobGraph
+from relift.experiments.plan import JobGraph, run_folder
 from relift.experiments.progress import progress
 from relift.experiments.records import Files, Manifest
 from relift.experiments.report import Report, write_report
@@ -51,6 +51,7 @@ def run_experiment(
         graph = JobGraph(experiment, setup, manifest)
         pending = [job for job in graph.jobs if not any((out / job.folder).glob("*"))]
         _check_outputs(graph, pending, manifest, ledger)
+        _check_learners(pending, manifest, out)
         ledger.remove(store.SUMMARIES)
         ledger.write(store.MANIFEST, manifest.model_dump_json(indent=2) + "\n")
         if done := len(graph.jobs) - len(pending):
@@ -81,6 +82,17 @@ def _check_outputs(
     for name in copies:
         refuse_to_overwrite(ledger.folder / name, overwrite=True)  # `knowledge` may be a file.
     ledger.remove(copies)  # Their jobs were deleted, so they are out of date.
+
+
+def _check_learners(pending: Sequence[Job], manifest: Manifest, out: Path) -> None:
+    """Refuse to add runs of a method to those of a learner that it no longer uses."""
+    for method in ("auto", "auto-scratch"):
+        to_run = (run_folder(method, n + 1) for n in range(manifest.runs.get(method, 0)))
+        if {job.folder for job in pending}.intersection(to_run):
+            kinds = {run.agent for run in store.read_runs(out, manifest) if run.method == method}
+            if not kinds <= {"actor-critic", "advised"}:
+                cause = f"its runs of {method} are of an earlier learner, so no more can be added"
+                raise ReliftError(f"{cause}; choose another folder with --out", Location(str(out)))
 
 
 def _sum_up(graph: JobGraph, ledger: Ledger) -> Report:

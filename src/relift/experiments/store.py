@@ -27,7 +27,15 @@ RULES, LOCK = "knowledge.pl", ".relift.lock"
 JOB_FOLDERS = ("runs", "sources", "distilled", "random")
 ROWS_AT_ONCE = 100_000
 
-_AGENT_FILES = ("sarsa.npz", "pull.npz", "knowledge.pl", "mln.pl", "options.pl", "q.pl")
+_AGENT_FILES = (
+    "actor.npz",
+    "sarsa.npz",
+    "pull.npz",
+    "knowledge.pl",
+    "mln.pl",
+    "options.pl",
+    "q.pl",
+)
 AGENT_FILES = tuple(f"{AGENT}/{name}" for name in _AGENT_FILES)
 """Every file that some kind of agent is saved as."""
 CURVES_HEADER = "method,source,run,episode,score\n"

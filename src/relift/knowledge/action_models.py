@@ -9,10 +9,10 @@ import numpy as np
 
 from relift.arrays import Bools, Floats
 from relift.core.actions import Choices
+from relift.core.cases import matching
 from relift.core.task import Task
 from relift.errors import Location, located
 from relift.knowledge.action_rules import ActionRules, check_action
-from relift.knowledge.cases import matching
 from relift.knowledge.stored_examples import StoredExamples
 from relift.knowledge.syntax import weighted_text
 from relift.logic.states import States

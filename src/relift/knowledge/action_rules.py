@@ -6,14 +6,26 @@ import numpy as np
 
 from relift.arrays import Bools
 from relift.core.actions import Choices
+from relift.core.cases import matching
 from relift.core.task import Task
 from relift.errors import ReliftError, did_you_mean, located
 from relift.graphs import linked_groups
-from relift.knowledge.cases import matching
 from relift.knowledge.unknown_names import warn_of_unknown_names
+from relift.logic.goals import with_leaves
 from relift.logic.query import Bindings, Pack
 from relift.logic.states import States
-from relift.logic.terms import Clause, Term, Var, arguments, key_of, key_text, substitute, variables
+from relift.logic.terms import (
+    Clause,
+    Struct,
+    Term,
+    Var,
+    arguments,
+    key_of,
+    key_text,
+    substitute,
+    variables,
+)
+from relift.logic.vocabulary import precondition
 
 
 def check_action(task: Task, action: Term) -> None:
@@ -35,6 +47,7 @@ class ActionRules:
 
     def __init__(self, task: Task, rules: Sequence[Clause]) -> None:
         self._size = len(rules)
+        rules = [r._replace(body=tuple(with_leaves(g, _legality) for g in r.body)) for r in rules]
         groups: dict[Term, list[int]] = {}
         variants = []
         for column, rule in enumerate(rules):
@@ -84,6 +97,14 @@ class _SameHead:
         of_state = self._of_state.table(states, Bindings.of(choices.states[by_state.starts]))
         given = Bindings.of(choices.states, choices.actions[:, 1 : 1 + len(arguments(self.action))])
         return self._of_action.table(states, given) & of_state[by_state.numbers]
+
+
+def _legality(goal: Term) -> Term:
+    """A rule may ask whether another action is `legal`."""
+    match goal:
+        case Struct("legal", (str() | Struct() as action,)):
+            return precondition(action)
+    return goal
 
 
 def _independent_parts(body: Sequence[Term], given: set[Var]) -> list[list[Term]]:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Self
 
+from relift.core.cases import anonymous, overlap
 from relift.core.policy import Policy, QFunction
 from relift.core.task import Task
 from relift.errors import Location, ReliftError, located
 from relift.knowledge.action_models import ActionModel, Bin, LevelRule, MlnValues, Span
 from relift.knowledge.base import Knowledge
-from relift.knowledge.cases import anonymous, overlap
 from relift.knowledge.stored_examples import StoredExamples, fingerprint
 from relift.knowledge.syntax import read_action, read_number, rule_for
 from relift.knowledge.weighted import WeightedPolicy

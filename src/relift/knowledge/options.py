@@ -7,10 +7,11 @@ from typing import Self
 import numpy as np
 
 from relift.arrays import Floats, Ints
+from relift.core.actions import Choices
 from relift.core.options.model import Option, OptionSet, Rule
 from relift.core.options.program import goal_literal
 from relift.core.options.runner import OptionRunner
-from relift.core.policy import Policy, Reasons, random_policy
+from relift.core.policy import Policy, QFunction, Reasons, random_policy
 from relift.core.task import Task
 from relift.errors import ReliftError
 from relift.knowledge.base import Knowledge
@@ -48,6 +49,25 @@ class Options(Knowledge):
 
     def policy(self, task: Task) -> Policy:
         return OptionPolicy(task, self.option_set)
+
+    def first_steps(self, task: Task) -> QFunction:
+        """1 for each legal action that some call of an option would start with, and otherwise 0."""
+        runner = OptionRunner(task, self.option_set)
+        warn_of_unknown_names_in_options(task, self.option_set)
+
+        def ratings(states: States, choices: Choices) -> Floats:
+            offers = [program.offers.solutions(states) for program in runner.programs]
+            calls = [(n, args) for n, offer in enumerate(offers) for args in offer.values.tolist()]
+            places = np.concatenate([offer.states for offer in offers])
+            runner.begin(len(calls))
+            for game, (option, args) in enumerate(calls):
+                runner.call(game, option, args)
+            moves = runner.step(states, np.arange(len(calls)), np.random.default_rng(0), places)
+            rated = np.zeros(len(choices.states))
+            rated[choices.places_of(Choices(places, moves.actions).rows(moves.acted))] = 1
+            return rated
+
+        return ratings
 
     def can_play(self, task: Task) -> bool:
         """Whether some option has no parameters, or achieves one of the task's goals."""

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from weakref import WeakKeyDictionary
 
+from relift.core.cases import anonymous, overlap
 from relift.core.listed import ListedTask
 from relift.core.options.model import OptionSet
 from relift.core.task import Task
 from relift.errors import did_you_mean, located
-from relift.knowledge.cases import anonymous, overlap
 from relift.logic.goals import as_relation
 from relift.logic.terms import Clause, Key, Struct, Term, Var, arguments, key_of, subterms
 from relift.logic.typos import unknown_constants

@@ -7,6 +7,7 @@ import numpy as np
 from relift.arrays import Bools, Floats, Ints
 from relift.core.actions import Choices
 from relift.core.agent import BATCH
+from relift.core.cases import Case, cases_of
 from relift.core.play import Episodes, play
 from relift.core.policy import ratings_of
 from relift.core.source import Examples, Teacher
@@ -15,7 +16,6 @@ from relift.errors import ReliftError
 from relift.induction.clauses.language import Language
 from relift.induction.clauses.rulesets import FoundRule, select_ruleset
 from relift.induction.clauses.search import ClauseSearch, SearchSettings
-from relift.knowledge.cases import Case, cases_of
 from relift.logic.states import States
 
 

@@ -17,7 +17,7 @@ from relift.agents.rrl.menu import BASELINE, Context, Menu
 from relift.agents.rrl.policy import Boltzmann
 from relift.agents.rrl.values import TreeQ
 from relift.arrays import Floats, Ints
-from relift.core.agent import Standalone
+from relift.core.agent import Learner, Standalone
 from relift.core.options.model import OptionSet
 from relift.core.play import Episodes
 from relift.core.policy import Policy
@@ -71,7 +71,7 @@ class RrlSettings(Section):
     """The most variables, besides the action's and the goal's, that may be linked to each other."""
 
 
-class RrlTg(Standalone):
+class RrlTg(Learner, Standalone):
     kind = "rrl"
     checkpointed: ClassVar[tuple[str, ...]] = (
         *("rng", "episodes", "q"),
@@ -109,10 +109,7 @@ class RrlTg(Standalone):
         self.episodes += len(episodes)
         self._centre.update(episodes)
         settings = self.settings
-        self.review(transitions(episodes, self.menu, settings.deliberation, settings.memory))
-
-    def review(self, samples: ReplayBuffer) -> None:
-        """Learn from the samples of one batch."""
+        samples = transitions(episodes, self.menu, settings.deliberation, settings.memory)
         if self.settings.regrow:
             self._remember(samples)
             stored = sum(len(part) for part, _ in self._memory)

@@ -15,15 +15,13 @@ from relift.agents.centring import RewardCentre
 from relift.agents.exploration import EpsilonGreedy, best_values
 from relift.agents.replay import ReplayBuffer, thinned
 from relift.agents.sarsa.constraints import Constraints
-from relift.agents.sarsa.families import families_of
 from relift.agents.sarsa.history import History
 from relift.agents.sarsa.kernels import Codes
-from relift.agents.sarsa.models import ActionRegressions
-from relift.agents.sarsa.regression import Rows
+from relift.agents.sarsa.regression import Rows, fit
 from relift.agents.sarsa.saved import Learned
 from relift.agents.sarsa.tiles import MAX_TILES, TiledModels, Tiles
 from relift.arrays import Floats, Ints
-from relift.core.agent import Standalone
+from relift.core.agent import Learner, Standalone
 from relift.core.listed import ListedTask, with_features
 from relift.core.play import Episodes
 from relift.core.policy import Greedy
@@ -35,8 +33,6 @@ from relift.settings import Section
 
 MAX_WEIGHTS = 10_000_000
 MAX_REPLAY_BYTES = 256 * 2**20
-TOLERANCE, SHARING_TOLERANCE = 1e-3, 1e-2
-"""How far a fit may be from the best. With sharing it is two fits in turn, so never exact."""
 
 
 class SarsaSettings(Section):
@@ -78,11 +74,11 @@ class Prior(Protocol):
         """The same function on the learner's tiles."""
 
 
-class Sarsa(Standalone):
+class Sarsa(Learner, Standalone):
     kind = "sarsa"
     checkpointed: ClassVar[tuple[str, ...]] = (
-        *("rng", "episodes", "model", "regressions", "constraints", "replay", "centre", "history"),
-        *("_tiled_at", "_tiled_prior"),
+        *("rng", "episodes", "model", "constraints", "replay", "centre", "history"),
+        *("_learned_weights", "_tiled_at", "_tiled_prior"),
     )
     task: ListedTask
 
@@ -94,21 +90,18 @@ class Sarsa(Standalone):
         *,
         prior: Prior | None = None,
         constraints: Constraints | None = None,
-        sharing: bool = False,
     ) -> None:
-        """Three things may be added to the paper's learner, in any combination.
+        """Two things may be added to the paper's learner, alone or together.
 
         Args:
             prior: The penalty is centred on its weights, so only the difference is learned. A
                 refit would wipe out weights that were merely a starting point.
             constraints: Advice, which joins the examples of each fit.
-            sharing: Whether actions that differ only in their objects share their examples.
         """
         self.task = task = with_features(task, "SARSA")
         self.features = task.features
         self.feature_values: Callable[[States], Floats] = task.feature_values
         self.prior = prior
-        self.sharing = sharing
         self.constraints = constraints
         self.settings = settings
         self.rng = rng
@@ -121,8 +114,8 @@ class Sarsa(Standalone):
             advice = "give fewer entries or tiles, or give facts"
             raise ReliftError(f"{cause} more than the limit of {MAX_WEIGHTS:,} weights; {advice}")
         self.model = TiledModels(Tiles(np.zeros(shape[1:])), np.zeros(shape))
-        families, tolerance = (families_of(task), SHARING_TOLERANCE) if sharing else ([], TOLERANCE)
-        self.regressions = ActionRegressions(shape, self.penalty, families, tolerance)
+        self._learned_weights = np.zeros(shape)
+        """What the last fit added to any prior. The next one starts from there."""
         self.replay: ReplayBuffer | None = None
         self.centre = RewardCentre(task.discount)
         self._tiled_prior: TiledModels | None = None
@@ -155,7 +148,7 @@ class Sarsa(Standalone):
         new = ReplayBuffer.of(episodes, self.task.discount, self.episodes)
         joined = ReplayBuffer.concatenate([self.replay, new]) if self.replay else new
         actions = self.task.action_indices(joined.taken.actions)
-        places = self.surviving(actions)
+        places = self._surviving(actions)
         self.replay = kept = joined.take(places)
 
         features = self.feature_values(kept.states)
@@ -165,7 +158,9 @@ class Sarsa(Standalone):
         tiles = self.model.tiles
         if self.episodes >= 2 * self._tiled_at:
             self._tiled_at = self.episodes
-            tiles = self.place_tiles(self.task.within_ranges(features[kept.taken.states]))
+            tiles = Tiles.spanning(
+                self.task.within_ranges(features[kept.taken.states]), self.settings.tiles
+            )
             self._tiled_prior = self.prior.on(tiles) if self.prior else None
             codes = tiles.codes(features)
         self.model = self._refit(tiles, codes.take(kept.taken.states, 0), actions[places], targets)
@@ -208,39 +203,33 @@ class Sarsa(Standalone):
     def learned(self) -> Learned:
         return Learned(self.task.entries, self.features, self.task.actions, self.history.snapshots)
 
-    def surviving(self, actions: Ints) -> Ints:
+    def _surviving(self, actions: Ints) -> Ints:
         """The places of the old and new examples that are kept, given their actions."""
         example_bytes = 2 * 8 * len(self.task.entries)  # Two states of float64.
         room = MAX_REPLAY_BYTES // (example_bytes * len(self.task.actions))
         return thinned(actions, min(self.settings.examples, max(room, 1)), self.rng)
 
-    def next_values(self, kept: ReplayBuffer, tiled: Floats) -> Floats:
-        """The value of each action in each next state, given what the tiles say."""
-        return tiled
-
-    def left_for_tiles(self, rows: Rows, spread: float) -> Rows:
-        """The part of each target that the tiles are to explain, given the targets' spread."""
-        return rows
-
-    def place_tiles(self, features: Floats) -> Tiles:
-        """The thresholds are placed anew each time that the number of episodes has doubled."""
-        return self.regressions.place_tiles(features)
+    def regress(self, rows: Rows, actions: Ints) -> Floats:
+        """One regression for each action: the weights by action, feature and tile."""
+        starts = enumerate(self._learned_weights)
+        fits = [fit(rows.take(actions == action), self.penalty, start) for action, start in starts]
+        self._learned_weights = np.array(fits)
+        return self._learned_weights
 
     def _targets(self, kept: ReplayBuffer, tiled: Floats) -> Floats:
         """Before the first fit there are no values to bootstrap from, so lambda is 1."""
         age = self.episodes - kept.born
         traces = self.settings.trace * np.exp2(-age / self.settings.trace_half_life)
         legal = self.task.mask(kept.states).take(kept.after, axis=0)
-        best = best_values(self.next_values(kept, tiled), legal)
+        best = best_values(tiled, legal)
         return self.centre(kept).lambda_returns(best, traces if self._tiled_at else 1.0)
 
     def _refit(self, tiles: Tiles, codes: Codes, actions: Ints, targets: Floats) -> TiledModels:
         spread = float(targets.std())
         rows = Rows.near(codes, targets, self.settings.epsilon * spread)
-        rows = self.left_for_tiles(rows, spread)
         if prior := self._tiled_prior:
             targets = targets - prior.predict(codes)[np.arange(len(actions)), actions]
-        level = float((rows.bounds[:2] if self.sharing else targets).mean())
+        level = float(targets.mean())
         if self.constraints and self.constraints.are_in_force(self.episodes):
             is_retiled = tiles is not self.model.tiles
             last = self._fit(tiles, rows, actions, level) if is_retiled else self.model
@@ -251,7 +240,7 @@ class Sarsa(Standalone):
     def _fit(self, tiles: Tiles, rows: Rows, actions: Ints, level: float) -> TiledModels:
         """The regressions learn what the rows add to the constant `level` and to any prior."""
         if not (prior := self._tiled_prior):
-            return TiledModels(tiles, self.regressions.fit(tiles, rows.less(level), actions), level)
+            return TiledModels(tiles, self.regress(rows.less(level), actions), level)
         expected = prior.predict(rows.codes)[np.arange(len(actions)), actions]
-        learned = self.regressions.fit(tiles, rows.less(expected + level), actions)
+        learned = self.regress(rows.less(expected + level), actions)
         return TiledModels(tiles, prior.weights + learned, prior.offset + level)

@@ -36,18 +36,24 @@ class NamedEntries:
         """The keys that lead to each part of the observation which has a name."""
         listed, names_left = [], iter(entry_names(names, space))
         binary: list[bool] = []
+        discrete: list[bool] = []
         for keys, leaf in leaves(space):
             own = list(islice(names_left, size_of(leaf)))
             if any(name is not None for name in own):
                 self._parts.append(keys)
                 listed += own
                 binary += flags_of(leaf).tolist()
+                discrete += [isinstance(leaf, spaces.Discrete)] * len(own)
         self.features = parse_names((name for name in listed if name is not None), "observations")
         self._kept = np.flatnonzero([name is not None for name in listed])
         keys_of = list(map(key_of, self.features))
         others = (key for key, at in zip(keys_of, self._kept, strict=True) if not binary[at])
         self.flags = frozenset(keys_of).difference(others)
         """The functions whose space lets them be only 0 or 1."""
+        self.labels = frozenset(
+            k for k, at in zip(keys_of, self._kept, strict=True) if discrete[at]
+        )
+        """The functions that come from a `Discrete` space."""
         self._size = len(listed)
         self._space = space
         self._is_whole = self._parts == [()]
@@ -81,6 +87,7 @@ class GivenFacts:
 
     features: Sequence[Term] = ()
     flags: frozenset[Key] = frozenset()
+    labels: frozenset[Key] = frozenset()
 
     def __init__(self, function: FactsFunction) -> None:
         self.declared: Collection[Key] | None = None

@@ -141,7 +141,7 @@ class OwnTask(EnvTask):
         name = name or (env.spec.id if env.spec else type(env.unwrapped).__name__)
         entries = states.world.columns
         super().__init__(name, found.clauses, entries, actions, masked, found.differences)
-        self.comparisons = found.comparisons
+        self.comparisons, self.labels = found.comparisons, self.observer.labels
         self.vocabulary = TwinVocabulary(**vars(self.vocabulary), twins=found.twins)
         self.ranges = _entry_ranges(recipe.ranges, self.entries)
         check_rules(own, self.vocabulary.background)

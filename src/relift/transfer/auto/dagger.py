@@ -51,7 +51,7 @@ def distill_by_dagger(
 ) -> MlnPolicy:
     """`start` has the rules that the source began from, to be revised and re-weighted."""
     task, teacher = source.task, best_teacher(source)
-    learner = RuleLearner(task, own.rules, own.literals, start)
+    learner = RuleLearner(task, own.rules, own.literals, start, teacher.features)
     episodes = experience(teacher, 1000, rng)
     visited, taken = [episodes.acted_in()], [episodes.actions]
     limit = math.ceil(own.examples / choices_per_state(task.legal, visited[0]))

@@ -11,6 +11,7 @@ import numpy as np
 
 from relift.arrays import Floats
 from relift.core.actions import Choices
+from relift.core.cases import cases_of
 from relift.core.task import Task
 from relift.induction import revision
 from relift.induction.trees.candidates import TreeExamples
@@ -18,15 +19,16 @@ from relift.induction.trees.extraction import path_body
 from relift.induction.trees.language import TreeLanguage
 from relift.induction.trees.tilde import TildeSettings, learn_regressor
 from relift.knowledge.action_rules import ActionRules, renamed
-from relift.knowledge.cases import cases_of
 from relift.knowledge.mln_policy import MlnPolicy
 from relift.knowledge.weighted import WeightedRule
+from relift.logic.feature import Feature
 from relift.logic.states import States
 from relift.logic.terms import Clause
 from relift.logic.writer import term_text
 from relift.mln.inference import Blocks
 from relift.mln.selection import Curvature
 from relift.mln.weights import learn_weights
+from relift.transfer.auto.feature_rules import Slopes, refinements
 
 PRIOR_STD = 3.0
 ADDITIONS = 12
@@ -48,8 +50,19 @@ class SoftLabels(NamedTuple):
 
 
 class RuleLearner:
-    def __init__(self, task: Task, rules: int, literals: int, start: Sequence[Clause] = ()) -> None:
-        """`rules` and `literals` are the most that it may keep. Heads count as literals."""
+    def __init__(
+        self,
+        task: Task,
+        rules: int,
+        literals: int,
+        start: Sequence[Clause] = (),
+        features: Sequence[Feature] = (),
+    ) -> None:
+        """`rules` and `literals` are the most that it may keep. Heads count as literals.
+
+        Rules may test the task's modes, and the `features` that the teacher looks at.
+        """
+        self._features = features
         self._task = task
         self.most_rules = rules
         self._most_literals = literals
@@ -65,7 +78,7 @@ class RuleLearner:
     def improve(self, labels: SoftLabels, rng: np.random.Generator) -> None:
         least_gain = LEAST_GAIN * labels.favour.sum()
         counts = self._refit(labels, self._clauses, self._counts(labels, self._clauses))
-        proposals = [*self._new_rules(labels, counts)]
+        proposals = list(self._new_rules(labels, counts))
         proposals += [new for old in self._clauses for new in revision.neighbours(old, rng)]
         clauses = _distinct([*self._clauses, *proposals])
         kept = len(self._clauses)
@@ -111,12 +124,14 @@ class RuleLearner:
         return Curvature.at(counts, blocks, labels.favour, weights, PRIOR_STD)
 
     def _new_rules(self, labels: SoftLabels, counts: Floats) -> Iterator[Clause]:
-        """The way to each node of a tree that is fitted, for each case, to a Newton step."""
+        """Tests of features, and the way to each node of a tree that is fitted to a Newton step."""
         blocks = Blocks(labels.choices.states)
         chances = blocks.probabilities(counts @ self._weights)
         expected = blocks.total(labels.favour) * chances
         stiffness = expected * (1 - chances) + 0.01 * expected.mean()
         steps = (labels.favour - expected) / stiffness
+        slopes = Slopes(labels.states, labels.choices, labels.favour - expected, stiffness)
+        yield from refinements(self._task, self._features, self._clauses, counts, slopes)
         for case in cases_of(self._task, labels.choices):
             places, given = case.select(labels.choices)
             examples = TreeExamples(self._language, case.inputs, labels.states, given)

@@ -7,12 +7,12 @@ import numpy as np
 from pydantic import Field
 
 from relift.arrays import Bools, Floats, Ints
+from relift.core.cases import Case, cases_of
 from relift.core.source import Examples, Source
 from relift.core.task import Task
 from relift.induction.clauses.search import ClauseSearch, SearchSettings
 from relift.knowledge.action_models import AT_LEAST, AT_MOST, ActionModel, Bin, LevelRule, Span
 from relift.knowledge.action_rules import ActionRules
-from relift.knowledge.cases import Case, cases_of
 from relift.knowledge.mln_policy import MlnPolicy
 from relift.knowledge.mln_q import MlnQ
 from relift.knowledge.stored_examples import StoredExamples

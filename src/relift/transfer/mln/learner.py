@@ -16,7 +16,8 @@ from relift.agents.centring import RewardCentre
 from relift.agents.exploration import EpsilonGreedy, best_values
 from relift.agents.replay import ReplayBuffer, thinned
 from relift.arrays import Floats
-from relift.core.agent import Standalone
+from relift.core.agent import Learner, Standalone
+from relift.core.cases import cases_of, matching, overlap
 from relift.core.listed import ListedTask
 from relift.core.play import Episodes
 from relift.core.policy import Policy
@@ -26,7 +27,6 @@ from relift.errors import ReliftError
 from relift.induction.clauses.search import SearchSettings
 from relift.knowledge.action_models import ActionModel, Bin, CompiledModel, MlnValues
 from relift.knowledge.base import Knowledge
-from relift.knowledge.cases import cases_of, matching, overlap
 from relift.knowledge.catalog import load_knowledge
 from relift.knowledge.mln_q import MlnQ
 from relift.knowledge.weighted import WeightedPolicy
@@ -53,7 +53,7 @@ class MlnLearnerSettings(Section):
     """The episodes between searches for new bins and rules."""
 
 
-class MlnLearner(Standalone):
+class MlnLearner(Learner, Standalone):
     kind = "mln"
     checkpointed = ("rng", "episodes", "models", "_kept", "_targets", "_centre")
     task: ListedTask

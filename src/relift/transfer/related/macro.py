@@ -5,12 +5,12 @@ from pydantic import Field
 
 from relift.arrays import Bools, Ints
 from relift.core.actions import Choices
+from relift.core.cases import matching
 from relift.core.play import Episodes
 from relift.core.source import Source
 from relift.core.task import Task
 from relift.induction.clauses.language import Language
 from relift.induction.clauses.search import ClauseSearch, SearchSettings
-from relift.knowledge.cases import matching
 from relift.knowledge.macro import LOOP, NEXT, TAKE, Macro, MacroRule
 from relift.logic.query import Bindings
 from relift.logic.terms import Clause, Term

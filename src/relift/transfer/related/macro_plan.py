@@ -4,9 +4,9 @@ import numpy as np
 
 from relift.arrays import Bools, Floats
 from relift.core.actions import Choices
+from relift.core.cases import cases_of, matching
 from relift.core.play import Episodes
 from relift.core.task import Task
-from relift.knowledge.cases import cases_of, matching
 from relift.logic.terms import Term, Var, key_of, make
 
 USUAL = 0.25

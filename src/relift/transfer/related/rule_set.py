@@ -4,11 +4,11 @@ import numpy as np
 from pydantic import Field
 
 from relift.arrays import Bools
+from relift.core.cases import cases_of
 from relift.core.source import Source
 from relift.core.task import Task
 from relift.errors import ReliftError
 from relift.induction.clauses.search import ClauseSearch, SearchSettings
-from relift.knowledge.cases import cases_of
 from relift.knowledge.rule_set import RuleSet
 from relift.knowledge.weighted import WeightedRule
 from relift.logic.terms import Clause, Term

@@ -85,7 +85,7 @@ def _tiled(
     tiles, offset = Tiles.spanning(features, settings.tiles), float(values.mean())
     rows = Rows.near(tiles.codes(features)[choices.states], values - offset, 0.0)
     actions = task.action_indices(choices.actions)
-    return TiledModels(tiles, learner.regressions.fit(tiles, rows, actions), offset)
+    return TiledModels(tiles, learner.regress(rows, actions), offset)
 
 
 def _tabulate(

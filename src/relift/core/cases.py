@@ -6,6 +6,7 @@ import numpy as np
 
 from relift.arrays import Ints
 from relift.core.actions import Choices
+from relift.core.listed import ListedTask
 from relift.core.task import Task
 from relift.logic.modes import CONSTANT, FIXED, Mode
 from relift.logic.query import Bindings
@@ -39,7 +40,7 @@ def cases_of(task: Task, choices: Choices) -> list[Case]:
     cases = []
     for schema in task.vocabulary.schemas:
         _, given = choices.of_schema(schema.name, len(schema.places))
-        kept = [place.role in (CONSTANT, FIXED) for place in schema.places]
+        kept = _constants(schema)
         names = _variables_for(schema)
         actions = [
             make(schema.name, *(decode(row[i]) if kept[i] else names[i] for i in range(len(row))))
@@ -47,6 +48,15 @@ def cases_of(task: Task, choices: Choices) -> list[Case]:
         ]
         cases += [Case(schema, action) for action in sorted(actions, key=term_text)]
     return cases
+
+
+def all_cases(task: Task, choices: Choices) -> list[Case]:
+    """Also those that do not occur among the choices, as far as the task can tell."""
+    rows = task.action_rows if isinstance(task, ListedTask) else choices.actions
+    schemas = task.vocabulary.schemas
+    blanks = [task.codec.rows(s.name, np.zeros((1, 0))) for s in schemas if not any(_constants(s))]
+    rows = np.concatenate([rows, *blanks])
+    return cases_of(task, Choices(np.zeros(len(rows), np.int64), rows))
 
 
 def matching(action: Term, choices: Choices) -> Ints:
@@ -69,6 +79,10 @@ def overlap(one: Term, other: Term) -> bool:
 def anonymous(term: Term) -> Term:
     """The term with `_` for every variable."""
     return substitute(term, dict.fromkeys(variables(term), Var("_")))
+
+
+def _constants(schema: Mode) -> list[bool]:
+    return [place.role in (CONSTANT, FIXED) for place in schema.places]
 
 
 def _variables_for(schema: Mode) -> list[Var]:

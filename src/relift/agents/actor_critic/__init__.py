@@ -1,0 +1,1 @@
+"""The default learner: a natural actor-critic on tile-coded lifted features, with replay."""

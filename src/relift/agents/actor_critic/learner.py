@@ -1,0 +1,309 @@
+"""A natural actor-critic (Peters and Schaal 2008) with replay and an entropy penalty.
+
+The policy is a softmax of a linear score for each legal action. An update fits the policy's
+advantages to all the steps that are kept. Those weights are its natural gradient, so a multiple of
+them is added to the scores, of which a share is forgotten.
+"""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from relift.agents.actor_critic import recoding
+from relift.agents.actor_critic.actor import Actor, ActorPolicy
+from relift.agents.actor_critic.coding import Coder, Coding, draw_coding
+from relift.agents.actor_critic.critic import Critic
+from relift.agents.actor_critic.experience import Steps
+from relift.agents.actor_critic.linear import Coded, Contrasts
+from relift.agents.actor_critic.plateau import Level, Plateau
+from relift.agents.actor_critic.settings import ActorCriticSettings
+from relift.agents.actor_critic.softmax import draw, softmax
+from relift.arrays import Floats, Ints, Singles
+from relift.core.agent import Standalone
+from relift.core.play import seed_batches, turns
+from relift.core.policy import Policy, QFunction
+from relift.core.source import Teacher
+from relift.core.task import Games, Task
+from relift.features.selection import Evidence, select_features
+from relift.logic.states import States
+
+SHORTEST_WAIT, WAIT_SHARE, LONGEST_WAIT = 100, 0.04, 2500
+"""The steps between updates are a share of all so far, within these limits."""
+OPENING = 10
+"""No update comes in so many first turns of a batch, whose states are all early ones."""
+RECENT = 1000
+"""The size of an update is measured on at least so many of the latest states."""
+GROWTH = 3
+"""The features and tiles are chosen anew each time that the steps have grown by this factor."""
+BROAD, NARROWING = 96, 60_000
+"""An action has up to BROAD compound features while there is little evidence to choose them by.
+From the first reward on, it has at most NARROWING divided by the steps, down to the setting."""
+PENALTIES, STEPS = (600.0, 200.0), 4
+"""The advantages' ridge penalties on features and on tiles, and the steps of each update's fit."""
+CARRYING_PENALTIES, CARRYING_STEPS = (1.0, 3.0), 30
+"""The same for carrying the scores over to a new coding."""
+GREATEST_RATE = 2.5
+"""The most that an update adds to a score, for an advantage as large as the noise."""
+SETTLING, LEAST_PACE = 10_000, 0.15
+"""After so many steps the updates shrink, down to this share, and so average over more data."""
+CLEAR = 3
+"""An earlier policy is kept if its episodes scored more by so many standard errors."""
+CAUTION = 0.2
+"""The share of an update that is made while the bonus is the only reward."""
+
+
+class _Drawn(NamedTuple):
+    """The action drawn in each state, its place among the state's choices, and its probability."""
+
+    actions: Floats
+    coded: Coded
+    taken: Ints
+    chances: Singles
+
+
+class _Explorer(Policy):
+    """It remembers its last draw, so that no state need be coded twice."""
+
+    def __init__(self, draw_in: Callable[[States], _Drawn]) -> None:
+        self._draw_in = draw_in
+
+    def act(self, states: States, games: Ints, rng: np.random.Generator) -> Floats:
+        self.last = self._draw_in(states)
+        return self.last.actions
+
+
+class ActorCritic(Standalone):
+    kind = "actor-critic"
+    stops_itself = True
+    checkpointed: ClassVar[tuple[str, ...]] = (
+        *("rng", "episodes", "steps", "_actor", "_advantages", "_critics", "_plateau", "_best"),
+        *("_updated_at", "_coded_at"),
+    )
+
+    def __init__(self, task: Task, settings: ActorCriticSettings, rng: np.random.Generator) -> None:
+        self.task, self.settings, self.rng = task, settings, rng
+        self.episodes = self.steps = self._updated_at = self._coded_at = 0
+        self._sizes, self._critics = [task], [Critic(task.discount)]
+        self._actor: Actor | None = None
+        self._advantages: Singles = np.zeros(0, np.float32)
+        """The weights of the latest fit, which the next one starts from."""
+        self._plateau = Plateau()
+        self._best: tuple[Level, int, Actor] | None = None
+        """The best level that it has had, the episodes until then, and the actor of that time."""
+        self._coders: dict[Task, Coder] = {}
+
+    def advisers(self, task: Task) -> list[QFunction]:
+        """Ratings of the actions, which the policy starts from and is drawn back to."""
+        return []
+
+    def prior(self, coding: Coding) -> Singles:
+        """The weights that the policy starts from and is drawn back to."""
+        return coding.linear.filled()
+
+    def learn(self, episodes: int) -> Floats:
+        steps, choices = self.steps, self._critic.choices
+        batches = seed_batches(self.task, episodes, self.rng)
+        scores = np.concatenate([self._play(self.task.start(own), len(own)) for own in batches])
+        self._plateau.add(scores, self.steps - steps, self._critic.choices - choices)
+        if not len(self._plateau.batches) % len(self._sizes):
+            level = self._plateau.recent(len(self._sizes))
+            if (
+                not self._best
+                or level.mean - level.error >= self._best[0].mean - self._best[0].error
+            ):
+                self._best = level, self.episodes, self._latest
+        return scores
+
+    @property
+    def has_levelled_off(self) -> bool:
+        return self._plateau.is_reached(len(self._sizes))
+
+    def switch(self, task: Task) -> None:
+        if task not in self._sizes:
+            self._sizes.append(task)
+            self._critics.append(Critic(task.discount))
+        self.task = task
+
+    @property
+    def actor(self) -> Actor:
+        """The latest one, unless an earlier one clearly scored more."""
+        return self._best[2] if self._best and self._has_declined() else self._latest
+
+    def policy(self) -> ActorPolicy:
+        return ActorPolicy(actor := self.actor, self._coder(self.task, actor.coding))
+
+    def teacher(self, progress: float = 1.0) -> Teacher:
+        policy = self.policy()
+        return Teacher(self.task, policy, policy.q, features=policy.features)
+
+    def notes(self) -> list[str]:
+        if self._best and self._has_declined():
+            return [f"Kept the policy of episode {self._best[1]:,}, since later ones scored less."]
+        return []
+
+    def on(self, task: Task) -> Self:
+        return type(self)(task, self.settings, self.rng).having(self.actor)
+
+    def save(self, folder: Path) -> None:
+        self.actor.save(folder)
+
+    @classmethod
+    def load(cls, folder: Path, task: Task) -> Self:
+        return cls(task, ActorCriticSettings(), np.random.default_rng(0)).having(Actor.load(folder))
+
+    def having(self, actor: Actor) -> Self:
+        """This new agent, set to act as one that has learned."""
+        self._actor, self._advantages = actor, actor.coding.linear.filled()
+        self._coder(self.task, actor.coding)
+        return self
+
+    def _draw(self, states: States) -> _Drawn:
+        if self._actor is None:
+            self._begin(states)
+        actor, choices = self._latest, self.task.legal(states)
+        coded = self._coder(self.task, actor.coding)(states, choices)
+        chances = softmax(actor.coding.linear.predict(actor.scores, coded), coded.counts)
+        rows = draw(chances, coded.counts, self.rng)
+        return _Drawn(choices.actions[rows], coded, rows - coded.starts, chances[rows])
+
+    def _play(self, games: Games, count: int) -> Floats:
+        """It learns while the games go on, since 25 long episodes are many steps to wait for."""
+        returns, new, explorer = np.zeros(count), [], _Explorer(self._draw)
+        for time, (states, live, _, outcome) in enumerate(turns(games, count, explorer, self.rng)):
+            returns[live] += outcome.rewards
+            self.steps += len(live)
+            states.forget_derived()
+            (_, coded, taken, chances), times = explorer.last, np.full(len(live), time)
+            new.append(
+                Steps(states, coded, self.episodes + live, times, taken, chances, *outcome[:3])
+            )
+            if len(cut := live[outcome.truncated]):
+                last = games.states(cut)
+                new.append(
+                    Steps.ending(last, self._code(self.task, last), self.episodes + cut, time + 1)
+                )
+            wait = min(max(WAIT_SHARE * self.steps, SHORTEST_WAIT), LONGEST_WAIT)
+            is_over = (outcome.terminated | outcome.truncated).all()
+            is_due = self.steps - self._updated_at >= wait and (is_over or time >= OPENING)
+            if is_due or is_over:
+                self._critic.add(Steps.concatenate(new), self.settings.replay, self.rng)
+                new = []
+            if is_due:
+                if self.steps >= GROWTH * self._coded_at:
+                    self._recode()
+                self._update()
+        self.episodes += count
+        return games.scores(returns)
+
+    def _update(self) -> None:
+        settings, actor = self.settings, self._latest
+        linear, recent = actor.coding.linear, max(self.steps - self._updated_at, RECENT)
+        self._updated_at = self.steps
+        evaluated = {critic: self._evaluate(critic) for critic in self._critics if critic.parts}
+        if not (noise := self._critic.noise):
+            return
+        data = [
+            own._replace(targets=own.targets * noise / c.noise)
+            for c, (_, own) in evaluated.items()
+            if c.noise
+        ]
+        self._advantages = linear.fit(self._advantages, data, linear.filled(*PENALTIES), STEPS)
+        policy, (coded, _, _) = evaluated[self._critic]
+        advantages = linear.predict(self._advantages, coded).astype(np.float64)
+        mean, square = (np.add.reduceat(policy * advantages**n, coded.starts) for n in (1, 2))
+        spread = math.sqrt(max((square - mean**2)[-recent:].mean(), 0))
+        rate = 1 / max(noise / GREATEST_RATE, spread / settings.step)
+        rate *= 1 if self._critic.unit else CAUTION
+        change = rate * self._advantages + settings.decay * (
+            self.prior(actor.coding) - actor.scores
+        )
+        pace = min(max(SETTLING / self.steps, LEAST_PACE), 1)
+        critic = self._critics[0]
+        units = settings.decay / rate * (critic.unit or 1), critic.unit or 1, critic.offset
+        self._actor = Actor(actor.coding, actor.scores + pace * change, critic.weights, units)
+
+    def _evaluate(self, critic: Critic) -> tuple[Singles, Contrasts]:
+        """The probability of each choice that the critic keeps, and the examples of advantages."""
+        actor, coded = self._latest, critic.steps.coded
+        policy = softmax(actor.coding.linear.predict(actor.scores, coded), coded.counts)
+        advantages = actor.coding.linear.predict(self._advantages, coded)
+        return policy, critic.evaluate(policy, advantages, self.settings.curiosity)
+
+    def _begin(self, states: States) -> None:
+        choices = self.task.legal(states)
+        nothing = Evidence(
+            states, choices, np.empty((len(states), 0)), np.empty((len(choices.states), 0))
+        )
+        coding = self._choose_coding(nothing, BROAD)
+        self.having(Actor(coding, self.prior(coding), np.zeros(0, np.float32), (1.0, 1.0, 0.0)))
+
+    def _recode(self) -> None:
+        """The new weights are those that best imitate the old ones on the steps that are kept."""
+        self._coded_at = self.steps
+        settings, old, critic, rng = self.settings, self._latest, self._critic, self.rng
+        errors = self._evaluate(critic)[1].targets
+        scores = old.coding.linear.predict(old.scores, critic.steps.coded)
+        evidence = recoding.gather_evidence(
+            self.task, critic.steps, scores, critic.values(), errors, rng
+        )
+        breadth = min(NARROWING // self.steps, BROAD) if critic.unit else BROAD
+        coding = self._choose_coding(evidence, max(breadth, settings.features))
+        linear, prior, of_scores, of_advantages = coding.linear, self.prior(coding), [], []
+        for task, critic in zip(self._sizes, self._critics, strict=True):
+            if critic.parts:
+                scores, advantages = (
+                    old.coding.linear.predict(w, critic.steps.coded)
+                    for w in (old.scores, self._advantages)
+                )
+                critic.recode(coded := self._code(task, critic.steps.states, coding))
+                mix = recoding.pairwise(coded, scores, rng)
+                of_scores.append(
+                    recoding.imitating(coded, mix, scores - linear.predict(prior, coded))
+                )
+                of_advantages.append(recoding.imitating(coded, mix, advantages))
+        learned = linear.fit(
+            linear.filled(), of_scores, linear.filled(*CARRYING_PENALTIES), CARRYING_STEPS
+        )
+        self._actor = Actor(coding, prior + learned, self._critics[0].weights, old.units)
+        penalties = linear.filled(*PENALTIES)
+        self._advantages = linear.fit(linear.filled(), of_advantages, penalties, 2 * STEPS)
+
+    def _choose_coding(self, evidence: Evidence, breadth: int) -> Coding:
+        """The present size chooses the features, and all that have been played set their scales."""
+        features = select_features(self.task, evidence, self.settings.features, breadth)
+        samples = [(self.task, evidence.states)]
+        for task, critic in zip(self._sizes, self._critics, strict=True):
+            if critic.parts and task is not self.task:
+                states = critic.steps.states
+                samples.append(
+                    (task, states.take(self.rng.integers(len(states), size=len(evidence.states))))
+                )
+        return draw_coding(
+            features, [(t, states, self.advisers(t)) for t, states in samples], self.rng
+        )
+
+    def _code(self, task: Task, states: States, coding: Coding | None = None) -> Coded:
+        coded = self._coder(task, coding or self._latest.coding)(states, task.legal(states))
+        states.forget_derived()
+        return coded
+
+    def _coder(self, task: Task, coding: Coding) -> Coder:
+        if task not in self._coders or self._coders[task].coding is not coding:
+            self._coders[task] = Coder(task, coding, self.advisers(task))
+        return self._coders[task]
+
+    def _has_declined(self) -> bool:
+        assert self._best
+        return self._best[0].lead_over(self._plateau.recent(len(self._sizes)), CLEAR) > 0
+
+    @property
+    def _latest(self) -> Actor:
+        assert self._actor, "it has not played yet"
+        return self._actor
+
+    @property
+    def _critic(self) -> Critic:
+        return self._critics[self._sizes.index(self.task)]
