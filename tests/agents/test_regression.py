@@ -3,7 +3,6 @@ import pytest
 from scipy.optimize import minimize
 from sklearn.svm import LinearSVR
 
-from relift.agents.sarsa.models import ActionRegressions
 from relift.agents.sarsa.regression import Rows, fit
 from relift.agents.sarsa.tiles import TiledModels, Tiles
 
@@ -63,11 +62,9 @@ def test_tables_predict_as_the_matrix_does():
 def test_a_model_with_no_rows_has_no_weights():
     _, features, targets, tiles, _ = problem(2)
     rows = Rows.near(tiles.codes(features), targets, 0.1)
-    regressions = ActionRegressions((2, *tiles.thresholds.shape), 1, [], 1e-3)
-    assert regressions.fit(tiles, rows, np.zeros(len(targets), int))[0].any()
-    weights = regressions.fit(tiles, rows, np.ones(len(targets), int))
-    assert not weights[0].any()
-    assert weights[1].any()
+    weights = fit(rows, 1, np.zeros(tiles.thresholds.shape))
+    assert weights.any()
+    assert not fit(rows.take(np.arange(0)), 1, weights).any()
 
 
 def test_tiles_tell_apart_rare_values_long_tails_and_missing_values():

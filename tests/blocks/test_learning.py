@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from relift.transfer.auto.guarded_rrl import GuardedRrl
 
 import relift
 from relift.agents.rrl.backups import transitions
@@ -14,8 +13,8 @@ TASK = relift.load_task("blocks:on:5-15")
 CLEAR = relift.load_knowledge(TASK.given_options).option_set
 
 
-def trained(task, episodes, options=None, learner=RrlTg, seed=0, **settings):
-    agent = learner(task, RrlSettings(**settings), np.random.default_rng(seed), options)
+def trained(task, episodes, options=None, seed=0, **settings):
+    agent = RrlTg(task, RrlSettings(**settings), np.random.default_rng(seed), options)
     for _ in range(episodes // 25):
         agent.learn(25)
     return agent
@@ -120,12 +119,23 @@ def test_an_option_for_the_tasks_own_goal_is_offered_for_that_goal_alone():
     assert (menu(states).of_schema("on", 2)[1].values == states.facts["goal_on", 2][:, 1:]).all()
 
 
-def test_the_guard_drops_only_the_option_that_misleads():
+def test_options_that_cannot_play_alone_advise_their_first_steps():
+    states = TASK.start(np.arange(20)).states(np.arange(20))
+    choices = TASK.legal(states)
+    advised = choices.rows(
+        relift.load_knowledge(TASK.given_options).first_steps(TASK)(states, choices) > 0
+    )
+    for state in range(20):
+        below = dict(fact.args for fact in states.facts_of(state) if fact.name == "on")
+        tops = {b for b in below if b not in below.values() and below[b] != "floor"}
+        moves = map(TASK.codec.decode, advised.actions[advised.states == state])
+        assert {move.args for move in moves} == {(block, "floor") for block in tops}
+
+
+def test_a_misleading_option_does_not_keep_auto_from_learning():
     harm = "option(bury(X)). termination(0.5). above(Y, X) -> move(_, Y)."
-    both = parse_knowledge(TASK.given_options.read_text() + harm).option_set
-    agent = trained(TASK, 150, both, GuardedRrl)
-    assert [note.split(" after")[0] for note in agent.notes()] == ["Dropped the option bury(X)"]
-    assert relift.evaluate(agent, TASK, 100).score > 0.85
+    both = parse_knowledge(TASK.given_options.read_text() + harm)
+    assert relift.train(TASK, 250, from_=both).curve.scores[-1] > 0.85
 
 
 def test_options_that_reach_the_goal_play_a_large_task_from_the_start():

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from relift.core.agent import Standalone
+from relift.core.agent import Learner, Standalone
 from relift.core.policy import Greedy
 from relift.core.source import Teacher
 
 ENOUGH = 100
 
 
-class Climber(Standalone):
+class Climber(Learner, Standalone):
     """It trusts the lights a little more for each reward, and has levelled off after ENOUGH."""
 
     kind = "climber"

@@ -34,7 +34,7 @@ def test_overwriting_clears_the_earlier_training_and_nothing_else(command):
     for name in ("knowledge/macro.pl", "agent/notes.txt"):
         Path("big", name).write_text("mine")
     assert command(f"{TRAIN} --out big --overwrite").returncode == 0
-    ours = {"agent/sarsa.npz", "curves.csv", "run.json"}
+    ours = {"agent/actor.npz", "curves.csv", "run.json"}
     assert visible("big") == ours | {"knowledge/macro.pl", "agent/notes.txt"}
 
 
@@ -48,7 +48,7 @@ def test_an_input_in_the_folder_stays_as_it_is(command, method, edit):
     assert given.read_text() == Path(f"big/knowledge/{method}.pl").read_text() == RULES + edit
 
 
-@pytest.mark.parametrize("name", ["run.json", "curves.csv", "agent/sarsa.npz", "knowledge/auto.pl"])
+@pytest.mark.parametrize("name", ["run.json", "curves.csv", "agent/actor.npz", "knowledge/auto.pl"])
 @pytest.mark.parametrize("trained", [False, True])
 def test_a_file_of_the_users_is_refused_before_any_work(command, monkeypatch, name, trained):
     if trained:
@@ -117,7 +117,7 @@ def test_a_folder_of_format_1_can_be_overwritten(command):
     shutil.copytree(STORED / "guided", "big")
     assert "--overwrite" in command(f"{TRAIN} --out big").stderr
     assert command(f"{TRAIN} --out big --overwrite").returncode == 0
-    assert visible("big") == {"agent/sarsa.npz", "curves.csv", "run.json"}
+    assert visible("big") == {"agent/actor.npz", "curves.csv", "run.json"}
 
 
 @pytest.mark.parametrize(
@@ -128,7 +128,7 @@ def test_a_folder_of_format_1_can_be_overwritten(command):
         ("distill log.csv --task levers:task", "levers.py"),
         ("distill agent --settings s.toml", "s.toml"),
         ("distill agent", "agent/run.json"),
-        ("distill agent", "agent/agent/sarsa.npz"),
+        ("distill agent", "agent/agent/actor.npz"),
         ("rules t", "t.f"),
         ("tree t", "t.b"),
         ("mln learn t.mln t.db -q P", "t.mln"),

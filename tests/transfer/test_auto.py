@@ -1,20 +1,17 @@
 import numpy as np
+import pytest
 
 import relift
 from benchmarks.misleading import with_negated_rewards
-from relift.agents.sarsa.families import families_of, peer_groups
-from relift.agents.sarsa.learner import SarsaSettings
-from relift.experiments.catalog import AGENTS
 from relift.induction.revision import literals_in, simplifications, unnegated
 from relift.knowledge.candidates import Candidates
 from relift.knowledge.catalog import parse_knowledge
 from relift.logic.reader import read_clauses
-from relift.logic.writer import clause_text, term_text
+from relift.logic.writer import clause_text
 from relift.mln.inference import Blocks
 from relift.mln.selection import Curvature
 from relift.mln.weights import learn_weights
-from relift.transfer.auto.guided import GuidedSarsa
-from relift.transfer.auto.standings import Standings
+from relift.transfer.auto.bandit import Bandit
 from tests.agents.toys import Doors
 
 
@@ -45,32 +42,30 @@ def test_distilling_again_mends_the_rules_that_the_agent_started_from():
     assert score(rough, Doors(3)) < 0.75 < 0.9 < score(refined, Doors(3))
 
 
-def test_sound_knowledge_is_kept_whatever_the_scale_of_the_reward():
+def test_sound_knowledge_is_followed_whatever_the_scale_of_the_reward():
     small, large = (
         relift.train(Doors(3, prize=prize, masked=True), 50, from_=SOUND)
         for prize in (2**-10, 1024)
     )
-    assert small.curve.scores.mean() > 0.85 * 2**-10
     assert large.curve.scores.mean() > 0.85 * 1024
+    assert np.array_equal(small.curve.scores * 2**20, large.curve.scores)
     assert large.agent.notes()[0].startswith("Kept the knowledge")
 
 
-def test_misleading_knowledge_costs_few_episodes_and_the_agent_says_when_it_drops_it():
+def test_misleading_knowledge_is_outweighed():
     loser = relift.train(with_negated_rewards(Doors(2)), 300)
     for knowledge in (UNSOUND, relift.distill(loser)):
-        runs = [relift.train(Doors(4), 300, from_=knowledge, seed=seed) for seed in range(4)]
-        verdicts = {run.agent.notes()[0].partition(" the knowledge")[0] for run in runs}
-        assert verdicts & {"Dropped", "No longer needs"}
-        assert np.mean([run.curve.scores[:60] for run in runs]) > 0.5
+        runs = [relift.train(Doors(4), 600, from_=knowledge, seed=seed) for seed in range(3)]
         assert all(run.curve.scores[-100:].mean() > 0.85 for run in runs)
+        assert np.mean([run.curve.scores[:100] for run in runs]) > 0.3
 
 
-def test_screening_picks_the_sound_candidate_and_counts_its_episodes():
+def test_the_sound_candidate_is_followed_and_every_episode_is_counted():
     task = Doors(5)
     training = relift.train(task, 100, from_=[UNSOUND, SOUND])
+    assert task.episodes_played == len(training.curve.scores) == 100
     first, second = training.agent.notes()
     assert first.startswith("Dropped candidate 1") and second.startswith("Kept candidate 2")
-    assert task.episodes_played == len(training.curve.scores) == 100
 
 
 def test_candidates_are_read_back_whole():
@@ -83,33 +78,33 @@ def test_candidates_are_read_back_whole():
 
 def test_a_saved_agent_still_has_its_knowledge(tmp_path):
     task = Doors(5)
-    agent = GuidedSarsa(task, SOUND, 1.0, SarsaSettings(), np.random.default_rng(0))
-    agent.learn(25)
-    agent.standalone.save(tmp_path)
-    loaded = AGENTS[agent.standalone.kind].load(tmp_path, task)
-    states = task.start(np.arange(20)).states(np.arange(20))
-    assert np.array_equal(loaded.policy().values(states), agent.policy().values(states))
+    training = relift.train(task, 25, tmp_path, from_=[SOUND, UNSOUND])
+    assert relift.explain(tmp_path, task).steps == relift.explain(training, task).steps
+    SOUND.save(tmp_path / "agent" / "knowledge.pl", overwrite=True)
+    with pytest.raises(relift.ReliftError, match="another number of candidates"):
+        relift.evaluate(tmp_path, task)
 
 
-def test_passes_share_the_features_about_their_own_receiver():
-    task = relift.load_task("keepaway:3v2")
-    (family,) = families_of(task)
-    first, second = ([term_text(task.features[c]) for c in row] for row in family.columns)
-    assert [term_text(task.actions[a]) for a in family.actions] == ["pass(a1)", "pass(a2)"]
-    assert "distBetween(a0, a1)" in first
-    assert [name.replace("a1", "a2") for name in first] == second
-    groups = [set(group) for group in peer_groups([family], len(task.features))]
-    assert all(any(set(role) <= group for group in groups) for role in family.columns.T)
+def test_knowledge_of_two_on_one_shortens_the_learning_of_three_on_two():
+    source = relift.train("breakaway:2v1", 1000)
+    knowledge = relift.distill(source, settings={"auto_rules": {"rounds": 4, "tests": 0}})
+    helped, alone = (
+        np.mean(
+            [relift.train("breakaway:3v2", 400, from_=given, seed=s).curve.scores for s in range(4)]
+        )
+        for given in (knowledge, ())
+    )
+    assert helped > 1.25 * alone
 
 
-def test_playing_later_is_no_advantage_but_playing_better_is():
-    rng = np.random.default_rng(0)
-    players = (rng.random(200) < np.linspace(0, 1, 200)).astype(int)
-    rising = np.linspace(0, 3, 200) + rng.normal(0, 0.3, 200)
-    equal, unequal = Standings(2), Standings(2)
-    equal.add(players, rising)
-    unequal.add(players, rising - players)
-    assert abs(equal.leads[0, 1]) < 1 < 3 < unequal.leads[0, 1] == -unequal.leads[1, 0]
+def test_playing_later_is_no_merit_but_playing_better_is():
+    rng, equal, unequal = np.random.default_rng(0), Bandit(1), Bandit(1)
+    for share in np.linspace(0.1, 0.9, 30):
+        arms = (rng.random(25) < share).astype(int)
+        rising = 10 * share + rng.normal(0, 0.3, 25)
+        equal.update(arms, rising)
+        unequal.update(arms, rising + arms)
+    assert unequal.chances()[0] < 0.01 < 0.1 < equal.chances()[0] < 0.9
 
 
 def test_selection_finds_the_formulas_that_made_the_data():

@@ -7,7 +7,6 @@ from gymnasium import spaces
 
 import relift
 from examples import machines
-from relift.agents.sarsa.families import families_of
 from relift.agents.sarsa.learner import Sarsa
 from relift.logic.goals import as_relation
 from relift.logic.terms import Var
@@ -107,13 +106,6 @@ def test_some_tasks_get_none():
     assert not differences(named_task(["a", "b", "a_minus_b", *"cdef"], ["go"]))
     assert not differences(named_task(["a", "b"], ["go"], background="a_minus_b(0)."))
     assert not differences(named_task(["a"], ["go"], background="b(B) :- a(A), B is 2 * A."))
-
-
-def test_actions_share_the_differences_of_their_objects():
-    task = named_task(["x(me)", "x(c1)", "x(c2)"], ["go(c1)", "go(c2)"])
-    (family,) = families_of(task)
-    roles = [[term_text(task.features[c]) for c in role] for role in family.columns.T]
-    assert ["x_minus(me, c1)", "x_minus(me, c2)"] in roles
 
 
 def test_a_wide_task_keeps_only_the_groups_that_fit():

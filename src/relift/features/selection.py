@@ -20,7 +20,7 @@ EVIDENCE = 20
 """A feature jumps the grammar's order if it explains this many times what noise would."""
 
 
-class Evidence(NamedTuple):
+class SelectionData(NamedTuple):
     """Some states, all their legal actions, and columns of what features should explain."""
 
     states: States
@@ -30,7 +30,9 @@ class Evidence(NamedTuple):
     """Only the differences among one state's choices count."""
 
 
-def select_features(task: Task, sample: Evidence, of_state: int, of_action: int) -> list[Feature]:
+def select_features(
+    task: Task, sample: SelectionData, of_state: int, of_action: int
+) -> list[Feature]:
     """Every atom, and up to so many further features of the state and of each action."""
     grammar = Grammar(task, sample.states)
     return [
@@ -43,7 +45,7 @@ def select_features(task: Task, sample: Evidence, of_state: int, of_action: int)
 
 
 def _select(
-    task: Task, grammar: Grammar, action: Term, sample: Evidence, more: int
+    task: Task, grammar: Grammar, action: Term, sample: SelectionData, more: int
 ) -> list[Feature]:
     states, choices = sample.states, sample.choices
     own = choices.actions[:, 0] == encode(key_of(action)[0])

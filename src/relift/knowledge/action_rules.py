@@ -47,7 +47,7 @@ class ActionRules:
 
     def __init__(self, task: Task, rules: Sequence[Clause]) -> None:
         self._size = len(rules)
-        rules = [r._replace(body=tuple(with_leaves(g, _legality) for g in r.body)) for r in rules]
+        rules = list(map(_with_preconditions, rules))
         groups: dict[Term, list[int]] = {}
         variants = []
         for column, rule in enumerate(rules):
@@ -99,12 +99,17 @@ class _SameHead:
         return self._of_action.table(states, given) & of_state[by_state.numbers]
 
 
-def _legality(goal: Term) -> Term:
+def _with_preconditions(rule: Clause) -> Clause:
     """A rule may ask whether another action is `legal`."""
-    match goal:
-        case Struct("legal", (str() | Struct() as action,)):
-            return precondition(action)
-    return goal
+
+    def changed(goal: Term) -> Term:
+        match goal:
+            case Struct("legal", (str() | Struct() as action,)):
+                return precondition(action)
+        return goal
+
+    with located(rule.where):
+        return rule._replace(body=tuple(with_leaves(goal, changed) for goal in rule.body))
 
 
 def _independent_parts(body: Sequence[Term], given: set[Var]) -> list[list[Term]]:

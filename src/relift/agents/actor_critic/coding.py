@@ -120,8 +120,9 @@ class Coder:
         of_states, of_choices = self._meter(states, choices)
         shared = coding.states.empty(len(states), 1)
         _code(coding.states, of_states, of_states, owners, 0 * owners, 0, *shared)
+        salt = shared.tiles.shape[1]
         own, groups = coding.choices.empty(len(cases), len(self._advisers)), self._groups[cases]
-        _code(coding.choices, of_states, of_choices, choices.states, groups, STATE_TILINGS, *own)
+        _code(coding.choices, of_states, of_choices, choices.states, groups, salt, *own)
         for column, adviser in enumerate(self._advisers):
             shortfalls = _shortfalls(adviser, states, choices) / coding.shortfalls[column]
             own.values[:, of_choices.shape[1] + column] = -shortfalls.clip(0, LARGEST_SHORTFALL)
@@ -201,7 +202,7 @@ def _draw_grids(
     for group, own in enumerate(groups):
         size, others = len(own.means), len(shared.means)
         means[group, :size], scales[group, :size] = own.means, 1 / own.deviations
-        _, deviations, whole, labels = map(np.concatenate, zip(own, shared, strict=True))
+        _, deviations, whole, labels = (np.r_[a, b] for a, b in zip(own, shared, strict=True))
         numbers = np.r_[first + np.arange(size), np.arange(others)]
         odds = np.r_[np.ones(size), np.full(others, min(1, size / max(others, 1)))]
         for tiling, lead in enumerate(np.resize(rng.permutation(size), tilings * bool(size))):

@@ -22,16 +22,16 @@ from relift.agents.actor_critic.plateau import Level, Plateau
 from relift.agents.actor_critic.settings import ActorCriticSettings
 from relift.agents.actor_critic.softmax import draw, softmax
 from relift.arrays import Floats, Ints, Singles
-from relift.core.agent import Standalone
+from relift.core.agent import BATCH, Standalone
 from relift.core.play import seed_batches, turns
 from relift.core.policy import Policy, QFunction
 from relift.core.source import Teacher
 from relift.core.task import Games, Task
-from relift.features.selection import Evidence, select_features
+from relift.features.selection import SelectionData, select_features
 from relift.logic.states import States
 
 SHORTEST_WAIT, WAIT_SHARE, LONGEST_WAIT = 100, 0.04, 2500
-"""The steps between updates are a share of all so far, within these limits."""
+"""The steps between updates are a share of all so far. The least is waived after a batch."""
 OPENING = 10
 """No update comes in so many first turns of a batch, whose states are all early ones."""
 RECENT = 1000
@@ -49,8 +49,10 @@ GREATEST_RATE = 2.5
 """The most that an update adds to a score, for an advantage as large as the noise."""
 SETTLING, LEAST_PACE = 10_000, 0.15
 """After so many steps the updates shrink, down to this share, and so average over more data."""
-CLEAR = 3
+CLEAR = 2
 """An earlier policy is kept if its episodes scored more by so many standard errors."""
+REPEATS, EARLY = 3, 2500
+"""While there are fewer steps than this, a batch is followed by so many updates."""
 CAUTION = 0.2
 """The share of an update that is made while the bonus is the only reward."""
 
@@ -67,11 +69,11 @@ class _Drawn(NamedTuple):
 class _Explorer(Policy):
     """It remembers its last draw, so that no state need be coded twice."""
 
-    def __init__(self, draw_in: Callable[[States], _Drawn]) -> None:
+    def __init__(self, draw_in: Callable[[States, Ints], _Drawn]) -> None:
         self._draw_in = draw_in
 
     def act(self, states: States, games: Ints, rng: np.random.Generator) -> Floats:
-        self.last = self._draw_in(states)
+        self.last = self._draw_in(states, games)
         return self.last.actions
 
 
@@ -79,8 +81,8 @@ class ActorCritic(Standalone):
     kind = "actor-critic"
     stops_itself = True
     checkpointed: ClassVar[tuple[str, ...]] = (
-        *("rng", "episodes", "steps", "_actor", "_advantages", "_critics", "_plateau", "_best"),
-        *("_updated_at", "_coded_at"),
+        *("rng", "episodes", "steps", "_actor", "_advantages", "_critics", "_plateau", "_kept"),
+        *("_updated_at", "_coded_at", "_record"),
     )
 
     def __init__(self, task: Task, settings: ActorCriticSettings, rng: np.random.Generator) -> None:
@@ -91,8 +93,9 @@ class ActorCritic(Standalone):
         self._advantages: Singles = np.zeros(0, np.float32)
         """The weights of the latest fit, which the next one starts from."""
         self._plateau = Plateau()
-        self._best: tuple[Level, int, Actor] | None = None
-        """The best level that it has had, the episodes until then, and the actor of that time."""
+        self._record: Level | None = None
+        self._kept: tuple[int, Actor] | None = None
+        """The last actor whose episodes were not clearly below the record, and when that was."""
         self._coders: dict[Task, Coder] = {}
 
     def advisers(self, task: Task) -> list[QFunction]:
@@ -110,11 +113,9 @@ class ActorCritic(Standalone):
         self._plateau.add(scores, self.steps - steps, self._critic.choices - choices)
         if not len(self._plateau.batches) % len(self._sizes):
             level = self._plateau.recent(len(self._sizes))
-            if (
-                not self._best
-                or level.mean - level.error >= self._best[0].mean - self._best[0].error
-            ):
-                self._best = level, self.episodes, self._latest
+            self._record = max(self._record or level, level)
+            if self._record.lead_over(level, CLEAR) <= 0:
+                self._kept = self.episodes, self._latest
         return scores
 
     @property
@@ -130,7 +131,7 @@ class ActorCritic(Standalone):
     @property
     def actor(self) -> Actor:
         """The latest one, unless an earlier one clearly scored more."""
-        return self._best[2] if self._best and self._has_declined() else self._latest
+        return self._kept[1] if self._kept else self._latest
 
     def policy(self) -> ActorPolicy:
         return ActorPolicy(actor := self.actor, self._coder(self.task, actor.coding))
@@ -140,8 +141,8 @@ class ActorCritic(Standalone):
         return Teacher(self.task, policy, policy.q, features=policy.features)
 
     def notes(self) -> list[str]:
-        if self._best and self._has_declined():
-            return [f"Kept the policy of episode {self._best[1]:,}, since later ones scored less."]
+        if self._kept and self.episodes - self._kept[0] >= BATCH * len(self._sizes):
+            return [f"Kept the policy of episode {self._kept[0]:,}, since later ones scored less."]
         return []
 
     def on(self, task: Task) -> Self:
@@ -160,14 +161,17 @@ class ActorCritic(Standalone):
         self._coder(self.task, actor.coding)
         return self
 
-    def _draw(self, states: States) -> _Drawn:
+    def _draw(self, states: States, games: Ints) -> _Drawn:
         if self._actor is None:
             self._begin(states)
         actor, choices = self._latest, self.task.legal(states)
         coded = self._coder(self.task, actor.coding)(states, choices)
-        chances = softmax(actor.coding.linear.predict(actor.scores, coded), coded.counts)
+        chances = softmax(self._exploring_scores(coded, games), coded.counts)
         rows = draw(chances, coded.counts, self.rng)
         return _Drawn(choices.actions[rows], coded, rows - coded.starts, chances[rows])
+
+    def _exploring_scores(self, coded: Coded, games: Ints) -> Singles:
+        return self._latest.coding.linear.predict(self._latest.scores, coded)
 
     def _play(self, games: Games, count: int) -> Floats:
         """It learns while the games go on, since 25 long episodes are many steps to wait for."""
@@ -185,16 +189,20 @@ class ActorCritic(Standalone):
                 new.append(
                     Steps.ending(last, self._code(self.task, last), self.episodes + cut, time + 1)
                 )
-            wait = min(max(WAIT_SHARE * self.steps, SHORTEST_WAIT), LONGEST_WAIT)
-            is_over = (outcome.terminated | outcome.truncated).all()
-            is_due = self.steps - self._updated_at >= wait and (is_over or time >= OPENING)
+            waited, is_over = (
+                self.steps - self._updated_at,
+                all(outcome.terminated | outcome.truncated),
+            )
+            is_due = waited >= min(WAIT_SHARE * self.steps, LONGEST_WAIT)
+            is_due = is_due and (is_over or (time >= OPENING and waited >= SHORTEST_WAIT))
             if is_due or is_over:
                 self._critic.add(Steps.concatenate(new), self.settings.replay, self.rng)
                 new = []
             if is_due:
-                if self.steps >= GROWTH * self._coded_at:
+                if self.steps >= max(GROWTH * self._coded_at, SHORTEST_WAIT):
                     self._recode()
-                self._update()
+                for _ in range(REPEATS if is_over and self.steps < EARLY else 1):
+                    self._update()
         self.episodes += count
         return games.scores(returns)
 
@@ -234,7 +242,7 @@ class ActorCritic(Standalone):
 
     def _begin(self, states: States) -> None:
         choices = self.task.legal(states)
-        nothing = Evidence(
+        nothing = SelectionData(
             states, choices, np.empty((len(states), 0)), np.empty((len(choices.states), 0))
         )
         coding = self._choose_coding(nothing, BROAD)
@@ -271,7 +279,7 @@ class ActorCritic(Standalone):
         penalties = linear.filled(*PENALTIES)
         self._advantages = linear.fit(linear.filled(), of_advantages, penalties, 2 * STEPS)
 
-    def _choose_coding(self, evidence: Evidence, breadth: int) -> Coding:
+    def _choose_coding(self, evidence: SelectionData, breadth: int) -> Coding:
         """The present size chooses the features, and all that have been played set their scales."""
         features = select_features(self.task, evidence, self.settings.features, breadth)
         samples = [(self.task, evidence.states)]
@@ -294,10 +302,6 @@ class ActorCritic(Standalone):
         if task not in self._coders or self._coders[task].coding is not coding:
             self._coders[task] = Coder(task, coding, self.advisers(task))
         return self._coders[task]
-
-    def _has_declined(self) -> bool:
-        assert self._best
-        return self._best[0].lead_over(self._plateau.recent(len(self._sizes)), CLEAR) > 0
 
     @property
     def _latest(self) -> Actor:

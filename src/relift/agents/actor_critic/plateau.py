@@ -17,27 +17,32 @@ NEGLIGIBLE = 0.01
 
 
 class Level(NamedTuple):
-    """The mean score of some episodes, and its standard error."""
+    """The scores of some episodes."""
 
     mean: float
-    error: float
+    variance: float
+    episodes: float
 
     def lead_over(self, other: "Level", errors: float) -> float:
-        """By how much it is ahead, less so many standard errors."""
-        return self.mean - other.mean - errors * math.hypot(self.error, other.error)
+        """By how much it is ahead, less so many standard errors.
+
+        Both are given the greater variance, since a few scores may all be alike by chance.
+        """
+        variance = max(self.variance, other.variance) * (1 / self.episodes + 1 / other.episodes)
+        return self.mean - other.mean - errors * math.sqrt(variance)
 
 
 class Plateau:
     """The scores of the batches so far. Where sizes take turns, it compares only whole rounds."""
 
     def __init__(self) -> None:
-        self.batches = np.empty((0, 3))
-        """The mean score of each, the variance of that mean, and the effort up to its end."""
+        self.batches = np.empty((0, 4))
+        """The `Level` of each, and the effort up to its end."""
 
     def add(self, scores: Floats, steps: int, choices: int) -> None:
         effort = max(steps + CHOICE_EFFORT * choices, EPISODE_EFFORT * len(scores))
-        total = effort + self.batches[-1:, 2].sum()
-        self.batches = np.vstack([self.batches, [scores.mean(), scores.var() / len(scores), total]])
+        total = effort + self.batches[-1:, 3].sum()
+        self.batches = np.vstack([self.batches, [scores.mean(), scores.var(), len(scores), total]])
 
     def recent(self, sizes: int) -> Level:
         """The level of the last tenth of the rounds."""
@@ -50,7 +55,7 @@ class Plateau:
 
         A curve that has not clearly risen may yet, and gets the most effort.
         """
-        effort, rounds = self.batches[-1:, 2].sum() / sizes, len(self.batches) // sizes
+        effort, rounds = self.batches[-1:, 3].sum() / sizes, len(self.batches) // sizes
         if not LEAST_EFFORT <= effort < MOST_EFFORT or rounds < LEAST_ROUNDS:
             return bool(effort >= MOST_EFFORT)
         third = rounds // 3 * sizes
@@ -60,5 +65,5 @@ class Plateau:
         return rise > 0 and change <= NEGLIGIBLE * rise
 
     def _level(self, start: int, stop: int | None) -> Level:
-        means, variances, _ = self.batches[start:stop].T
-        return Level(float(means.mean()), math.sqrt(variances.sum()) / len(means))
+        means, variances, counts, _ = self.batches[start:stop].T
+        return Level(float(means.mean()), float(variances.mean()), float(counts.sum()))

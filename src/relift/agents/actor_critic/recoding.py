@@ -6,7 +6,7 @@ from relift.agents.actor_critic.experience import Steps
 from relift.agents.actor_critic.linear import Coded, Contrasts
 from relift.arrays import Floats, Singles
 from relift.core.task import Task
-from relift.features.selection import Evidence
+from relift.features.selection import SelectionData
 
 SAMPLE_STATES, SAMPLE_CHOICES, FEWEST_STATES = 500, 2500, 10
 HOPELESS = -10
@@ -22,7 +22,7 @@ def gather_evidence(
     values: Floats,
     errors: Floats,
     rng: np.random.Generator,
-) -> Evidence:
+) -> SelectionData:
     """A sample in which features should explain the policy, the returns and the sampled advantages.
 
     The last shows what the present features miss.
@@ -38,7 +38,7 @@ def gather_evidence(
     by_case = np.zeros((len(states), MAX_CASES + 1))
     by_case[choices.states, np.minimum(coded.cases[rows], MAX_CASES)] = trailing
     of_states = np.column_stack([(values + errors)[kept], by_case[:, :-1]])
-    return Evidence(states, choices, of_states, np.column_stack([trailing, sampled[rows]]))
+    return SelectionData(states, choices, of_states, np.column_stack([trailing, sampled[rows]]))
 
 
 def pairwise(coded: Coded, scores: Singles, rng: np.random.Generator) -> Singles:

@@ -2,8 +2,9 @@
 
     score(s, a) = learned(s, a) - strength * shortfall(s, a)
 
-The shortfall is how far the knowledge rates an action below its favourite in that state. It is
-also a feature, so experience can strengthen the advice, or outweigh it where it misleads.
+The shortfall is how far the knowledge rates an action below its favourite in that state. A bandit
+picks the piece of knowledge that each episode follows, if any, and all episodes teach one learner.
+The policy that is learned and saved weighs each piece by its chance of being the best to follow.
 """
 
 from pathlib import Path
@@ -14,24 +15,28 @@ import numpy as np
 from relift.agents.actor_critic.actor import Actor
 from relift.agents.actor_critic.coding import Coding
 from relift.agents.actor_critic.learner import ActorCritic
+from relift.agents.actor_critic.linear import Coded
 from relift.agents.actor_critic.settings import ActorCriticSettings
-from relift.arrays import Floats, Singles
+from relift.arrays import Floats, Ints, Singles
 from relift.core.actions import Choices
 from relift.core.policy import QFunction, ratings_of
-from relift.core.task import Task
-from relift.errors import Location, ReliftError
+from relift.core.task import Games, Task
+from relift.errors import Location, ReliftError, counted
 from relift.knowledge.base import Knowledge
 from relift.knowledge.candidates import pieces_of
 from relift.knowledge.catalog import load_knowledge
 from relift.knowledge.options import Options
 from relift.logic.states import States
+from relift.transfer.auto.bandit import Bandit
 
 FILE = "knowledge.pl"
-NOTED_STATES = 500
+NEGLIGIBLE = 0.1
+"""The notes call knowledge dropped if its chance of being the best to follow is less."""
 
 
 class Advised(ActorCritic):
     kind = "advised"
+    checkpointed = (*ActorCritic.checkpointed, "_bandit", "_trust", "_followed")
 
     def __init__(
         self,
@@ -44,7 +49,10 @@ class Advised(ActorCritic):
         super().__init__(task, settings, rng)
         self.knowledge, self._strength = knowledge, strength
         self._advisers: dict[Task, list[QFunction]] = {}
-        self.advisers(task)
+        self._bandit = Bandit(pieces := len(self.advisers(task)))
+        self._trust = self._bandit.chances()[:-1]
+        self._followed = np.zeros(pieces, np.int64)
+        """How many episodes have followed each piece."""
 
     def advisers(self, task: Task) -> list[QFunction]:
         if task not in self._advisers:
@@ -53,25 +61,37 @@ class Advised(ActorCritic):
         return self._advisers[task]
 
     def prior(self, coding: Coding) -> Singles:
-        """Several pieces of knowledge share the strength."""
-        weights, pieces = super().prior(coding), len(coding.shortfalls)
-        coding.linear.split(weights)[0][:, -pieces:] = self._strength / pieces
+        weights = super().prior(coding)
+        coding.linear.split(weights)[0][:, -len(self._trust) :] = self._strength * self._trust
         return weights
 
     def notes(self) -> list[str]:
-        """How often the agent's best action is one of each piece's, in the states that it kept."""
-        if not self._critic.parts:
-            return super().notes()
-        kept, rng = self._critic.steps.states, np.random.default_rng(0)
-        states = kept.take(np.arange(len(kept))[-NOTED_STATES:])
-        choices, advisers = self.task.legal(states), self.advisers(self.task)
-        chosen, notes = choices.best(self.policy().q(states, choices), rng), []
-        for number, adviser in enumerate(advisers, 1):
-            ratings = adviser(states, choices)
-            agreement = (ratings == choices.by_state().greatest(ratings))[chosen].mean()
-            name = f"candidate {number}" if len(advisers) > 1 else "the knowledge"
-            notes.append(f"Does as {name} advises in {agreement:.0%} of its latest states.")
+        several, total, notes = len(self._trust) > 1, counted(self.episodes, "episode"), []
+        for number, (trust, followed) in enumerate(
+            zip(self._trust, self._followed, strict=True), 1
+        ):
+            name = f"candidate {number}" if several else "the knowledge"
+            verb = "Kept" if trust >= NEGLIGIBLE else "Dropped"
+            notes.append(f"{verb} {name}, which guided {followed:,} of {total}.")
         return notes + super().notes()
+
+    def _play(self, games: Games, count: int) -> Floats:
+        arms = self._bandit.draw(count, self.rng)
+        self._follows = arms[:, None] == np.arange(len(self._trust))
+        self._followed = self._followed + self._follows.sum(axis=0)
+        scores = super()._play(games, count)
+        self._bandit.update(arms, scores)
+        actor = self._latest
+        learned = actor.scores - self.prior(actor.coding)
+        self._trust = self._bandit.chances()[:-1]
+        self._actor = actor._replace(scores=learned + self.prior(actor.coding))
+        return scores
+
+    def _exploring_scores(self, coded: Coded, games: Ints) -> Singles:
+        weights = self._strength * (self._follows[games] - self._trust)
+        advice = coded.choices.values[:, -len(self._trust) :]
+        change = (advice * np.repeat(weights, coded.counts, axis=0)).sum(axis=1, dtype=np.float32)
+        return super()._exploring_scores(coded, games) + change
 
     def on(self, task: Task) -> Self:
         agent = type(self)(task, self.knowledge, self._strength, self.settings, self.rng)
