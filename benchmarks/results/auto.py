@@ -1,7 +1,5 @@
 """`auto` beside its baselines, with sound and with misleading knowledge."""
 
-import time
-
 import numpy as np
 
 import relift
@@ -11,7 +9,7 @@ from relift.experiments.measures import Curve, final_level, regret
 from relift.induction.revision import literals_in
 from relift.logic.terms import key_of
 
-SEED, SOURCES, RUNS = 5000, 10, 50
+SEED, SOURCES, RUNS = 5000, 5, 20
 PAIRS = [
     ("breakaway:2v1", "breakaway:3v2", 3000, 3000),
     ("breakaway:3v2", "breakaway:4v3", 3000, 3000),
@@ -27,10 +25,6 @@ def main():
     )
     header = ["Regret", "scratch", "auto-scratch", "auto", "auto, negated", "auto, shuffled"]
     print_table([*header, "Dropped: sound, negated, shuffled"], (row(*pair) for pair in PAIRS))
-    rules = relift.distill(relift.train("breakaway:2v1", 3000, seed=SEED))
-    start = time.process_time()
-    relift.train("breakaway:3v2", 3000, from_=rules, seed=SEED)
-    print(f"A 3,000-game run of `auto` took {time.process_time() - start:.1f} CPU seconds.\n")
 
 
 def sources(task, episodes):
@@ -46,7 +40,7 @@ def fidelity_rows(task="breakaway:2v1"):
 
 
 def learn(target, episodes, knowledge=((),), **options):
-    """The curve of each run, and in how many the knowledge was dropped."""
+    """The curve of each run, and in how many the knowledge had been dropped at the end."""
     curves, dropped = [], 0
     for run in range(RUNS):
         given = knowledge[run % len(knowledge)]
@@ -72,7 +66,7 @@ def row(source, target, source_episodes, episodes):
     rng = np.random.default_rng(SEED)
     shuffled = [with_shuffled_actions(sound[run % SOURCES], rng) for run in range(RUNS)]
 
-    scratch, _ = learn(target, episodes)
+    scratch, _ = learn(target, episodes, method="scratch")
     alone, _ = learn(target, episodes // 3, method="auto-scratch")
     can_shuffle = len({key_of(action) for action in relift.load_task(target).actions}) > 1
     offers = [sound, negated, shuffled] if can_shuffle else [sound, negated]

@@ -48,7 +48,10 @@ def main() -> None:
 def greedy_rows(source_name, target_name):
     """Each variant's score in its own task, and in the target before any learning there."""
     source, target = relift.load_task(source_name), relift.load_task(target_name)
-    agents = [relift.train(source, EPISODES, seed=SEED + n).agent for n in range(SOURCES)]
+    agents = [
+        relift.train(source, EPISODES, seed=SEED + n, method="scratch").agent
+        for n in range(SOURCES)
+    ]
 
     def scores(task, policies):
         rng = np.random.default_rng(SEED)
@@ -78,7 +81,10 @@ def learning_rows(source, target, methods, runs, **sections):
 def only_rows(source, target):
     """The MLN as the only Q-function, with and without exploring by the spread over its bins."""
     seeds = range(SEED, SEED + SOURCES)
-    found = [relift.distill(relift.train(source, EPISODES, seed=n), "mln-only") for n in seeds]
+    found = [
+        relift.distill(relift.train(source, EPISODES, seed=n, method="scratch"), "mln-only")
+        for n in seeds
+    ]
     for optimism in (1, 0):
         options = {"method": "mln-only", "settings": {"mln": {"optimism": optimism}}}
         runs = [

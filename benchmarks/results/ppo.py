@@ -32,7 +32,9 @@ def main() -> None:
 
     torch.set_num_threads(1)
     small, big = map(relift.load_task, ["breakaway:2v1", "breakaway:3v2"])
-    scratch = _mean([relift.train(big, OUR_GAMES, seed=seed).curve.scores for seed in SEEDS])
+    scratch = _mean(
+        [relift.train(big, OUR_GAMES, seed=seed, method="scratch").curve.scores for seed in SEEDS]
+    )
     chance = relift.evaluate("random", big, 2000, seed=SEEDS[0]).score
 
     def reached(runs):
@@ -107,7 +109,10 @@ def _started(task, rules, practice):
 def _our_road(small, big, kind, reached):
     """The games to the threshold, and the mean CPU time of each stage up to there."""
     clock = [time.process_time()]
-    sources = [relift.train(small, OUR_SOURCE_GAMES, seed=seed) for seed in SEEDS if kind]
+    learner = "auto-scratch" if kind == "auto" else "scratch"
+    sources = [
+        relift.train(small, OUR_SOURCE_GAMES, method=learner, seed=seed) for seed in SEEDS if kind
+    ]
     clock.append(time.process_time())
     rules = [relift.distill(source, kind) for source in sources] or [()] * len(SEEDS)
     clock.append(time.process_time())

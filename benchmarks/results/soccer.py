@@ -40,7 +40,12 @@ def difficulty(name):
     actions = range(len(task.actions))
     single = max(greedy_scores(task, repeating(task, a), 1000, rng).mean() for a in actions)
     runs = 10 if name in TASKS[:2] else 3
-    curves = np.array([relift.train(task, 3000, seed=SEED + n).curve.scores for n in range(runs)])
+    curves = np.array(
+        [
+            relift.train(task, 3000, seed=SEED + n, method="scratch").curve.scores
+            for n in range(runs)
+        ]
+    )
     levels = [curves[:, start:end].mean() for start, end in SPANS]
     finals = curves[:, -500:].mean(axis=1)
     scores = (f"{score:.2f}" for score in (random, single, *levels))
@@ -48,7 +53,7 @@ def difficulty(name):
 
 
 def on_both(name):
-    knowledge = relift.distill(relift.train(name, 3000, seed=SEED), "mln-q")
+    knowledge = relift.distill(relift.train(name, 3000, seed=SEED, method="scratch"), "mln-q")
     scores = [
         relift.evaluate(knowledge, name, 1000, seed=SEED, server=server)
         for server in (None, live.ADDRESS)

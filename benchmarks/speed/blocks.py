@@ -36,7 +36,7 @@ def rows():
             agents[method] = relift.train("blocks:on:5-15", 1000, method=method, seed=1000)
 
         yield f"`{method}`, 1,000 episodes and their tests", f"{cpu_seconds(train, 2):.2f} s"
-    source = relift.train("blocks:clear:5-10", 100, seed=1000)
+    source = relift.train("blocks:clear:5-10", 100, seed=1000, method="scratch")
     for name, agent in (("clear(X)", source), ("on(A, B)", agents["option-given"])):
         seconds = cpu_seconds(lambda agent=agent: relift.distill(agent, "option-learned"))
         yield f"Distilling {name}", f"{seconds:.3f} s"

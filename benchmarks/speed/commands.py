@@ -18,7 +18,7 @@ SOCCER, BIG_SOCCER = "breakaway:3v2", "breakaway:8v7"
 
 
 def pairs() -> Iterator[Pair]:
-    train = partial(call, "train", out=OUTPUT)
+    train = partial(call, "train", out=OUTPUT, method="scratch")
     usual = train(SOCCER, episodes=3000)
     yield "train", "3,000 and 30,000 games", usual, train(SOCCER, episodes=30_000)
     yield "train", "3v2 and 8v7", usual, train(BIG_SOCCER, episodes=3000)
@@ -45,11 +45,11 @@ def pairs() -> Iterator[Pair]:
 
 def prepare() -> None:
     """Make the inputs in the current folder, which also compiles what is measured."""
-    relift.train(SOCCER, out="3v2")
-    relift.train(BIG_SOCCER, out="8v7")
-    relift.distill(relift.train("breakaway:2v1"), "mln-q", "rules.pl")
+    relift.train(SOCCER, out="3v2", method="scratch")
+    relift.train(BIG_SOCCER, out="8v7", method="scratch")
+    relift.distill(relift.train("breakaway:2v1", method="scratch"), "mln-q", "rules.pl")
     shutil.copy(Path(relift.__file__).parent / "tasks" / "blocks" / "on.pl", "options.pl")
-    relift.train("blocks:clear:5", 50)
+    relift.train("blocks:clear:5", 50, method="scratch")
     relift.evaluate("options.pl", "blocks:on:5", 1)
     for size in (200, 2000):
         rules = (f"0.5 : bestAction(move(ahead)) :- timeLeft > {n}.\n" for n in range(size))
@@ -76,7 +76,7 @@ def start_up_rows() -> Iterator[list[str]]:
         "show rules.pl",
         f"evaluate rules.pl {SOCCER} --episodes 100",
         f"explain rules.pl {SOCCER}",
-        f"train {SOCCER} --episodes 100 --out out --overwrite",
+        f"train {SOCCER} --method scratch --episodes 100 --out out --overwrite",
         "report one",
     ):
         seconds, megabytes = min(command_cost(*line.split()) for _ in range(2))

@@ -105,7 +105,9 @@ def commands():
     for games in 3000, 30_000:
         with TemporaryDirectory() as folder:
             out = Path(folder, "agent")
-            cost = command_cost("train", "breakaway:3v2", "--episodes", games, "--out", out)
+            cost = command_cost(
+                "train", "breakaway:3v2", "--method", "scratch", "--episodes", games, "--out", out
+            )
             saved = sum(path.stat().st_size for path in out.rglob("*.npz")) / 2**20
         rows.append((f"{games:,}", f"{cost.cpu_seconds:.1f}", round(cost.megabytes), round(saved)))
     print_table(["Games of relift train", "CPU seconds", "Peak MB", "Saved MB"], rows)

@@ -49,7 +49,7 @@ def main() -> None:
 
 
 def transfer_rows():
-    source = relift.train("breakaway:2v1", 3000, seed=1000)
+    source = relift.train("breakaway:2v1", 3000, seed=1000, method="scratch")
     for method in ("mln-q", "mln-policy"):
         for settings in ({}, {"mln": {"examples": 10_000}}):
             distil = partial(relift.distill, source, method, settings=settings)

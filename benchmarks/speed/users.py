@@ -61,7 +61,7 @@ def _growth():
         return path
 
     small = machines.task(3)
-    rules = relift.distill(relift.train(small, EPISODES), "mln-policy")
+    rules = relift.distill(relift.train(small, EPISODES, method="scratch"), "mln-policy")
     with tempfile.TemporaryDirectory() as folder:
         for (name, once), (_, tenfold) in zip(work(1), work(10), strict=True):
             yield name, f"{cpu_seconds(once, 2):.3f}", f"{cpu_seconds(tenfold, 2):.3f}"

@@ -24,7 +24,10 @@ EXPERIMENT = {
 }
 
 
-@pytest.mark.parametrize("name", ["experiment", *AGENTS])
+AGENT_FOLDERS = [kind if (STORED / kind).exists() else f"format-2/{kind}" for kind in AGENTS]
+
+
+@pytest.mark.parametrize("name", ["experiment", *AGENT_FOLDERS])
 def test_a_stored_folder_gives_its_curves_and_a_report(name, here):
     shutil.copytree(STORED / name, name, ignore=shutil.ignore_patterns("curves.csv"))
     result = relift.report(name)
@@ -38,6 +41,8 @@ def test_a_stored_folder_gives_its_curves_and_a_report(name, here):
     [
         ("sarsa", SOCCER, "mln-policy"),
         ("experiment/sources/1", "breakaway:2v1", "value-function"),
+        ("guided", SOCCER, "mln-policy"),
+        ("format-2/actor-critic", SOCCER, "value-function"),
         ("rrl", "blocks:clear:4", "option-learned"),
     ],
 )
@@ -57,7 +62,7 @@ def test_stored_knowledge_is_read_whole(kind):
 
 
 @pytest.mark.parametrize(
-    "name", [*AGENTS, *(f"knowledge/{kind}.pl" for kind in KINDS if kind != "candidates")]
+    "name", [*AGENT_FOLDERS, *(f"knowledge/{kind}.pl" for kind in KINDS if kind != "candidates")]
 )
 def test_what_was_stored_has_kept_its_skill(name):
     task = {"rrl": "blocks:clear:4", "knowledge/options.pl": "blocks:on:6"}.get(name, SOCCER)
@@ -80,3 +85,13 @@ def test_a_stored_experiment_goes_on(here):
     for name, method in grown.methods.items():
         assert len(method.runs) == 2
         assert method.runs[0] == stored[name].runs[0]
+
+
+def test_runs_of_an_earlier_learner_are_not_mixed_with_new_ones(here):
+    experiment = EXPERIMENT | {"methods": ["auto-scratch"]}
+    relift.run(experiment, "old", runs=1, jobs=1)
+    record = Path("old/runs/auto-scratch-1/run.json")
+    record.write_text(record.read_text().replace('"actor-critic"', '"sarsa"'))
+    relift.run(experiment, "old", runs=1, jobs=1)
+    with pytest.raises(relift.ReliftError, match="runs of auto-scratch are of an earlier learner"):
+        relift.run(experiment, "old", runs=2, jobs=1)
