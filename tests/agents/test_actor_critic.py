@@ -185,3 +185,8 @@ def test_a_saved_agent_is_refused_if_damaged_or_for_other_actions(tmp_path):
             np.savez(path, **whole | {name: damaged})
             with pytest.raises(relift.ReliftError, match=r"actor\.npz"):
                 score(tmp_path, named_task(["x"], ["go(left)"]), 1)
+
+
+def test_settings_for_the_papers_learner_are_not_ignored_in_silence(caplog):
+    relift.train(Doors(2), 25, settings={"sarsa": {"tiles": 4}})
+    assert "[sarsa] is for the papers' learner" in caplog.text

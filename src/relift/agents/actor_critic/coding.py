@@ -103,6 +103,8 @@ class Coder:
 
     def __init__(self, task: Task, coding: Coding, advisers: Sequence[QFunction] = ()) -> None:
         self.task, self.coding, self._advisers = task, coding, advisers
+        if len(advisers) != len(coding.shortfalls):
+            raise ReliftError("this agent learned with another number of candidates")
         self._meter = Meter(task, coding.features)
         self._patterns = np.full((len(coding.cases), task.codec.width), np.nan)
         for pattern, case in zip(self._patterns, coding.cases, strict=True):

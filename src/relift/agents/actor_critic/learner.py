@@ -29,6 +29,7 @@ from relift.core.source import Teacher
 from relift.core.task import Games, Task
 from relift.features.selection import SelectionData, select_features
 from relift.logic.states import States
+from relift.signals import uninterrupted
 
 SHORTEST_WAIT, WAIT_SHARE, LONGEST_WAIT = 100, 0.04, 2500
 """The steps between updates are a share of all so far. The least is waived after a batch."""
@@ -180,33 +181,34 @@ class ActorCritic(Standalone):
             returns[live] += outcome.rewards
             self.steps += len(live)
             states.forget_derived()
-            (_, coded, taken, chances), times = explorer.last, np.full(len(live), time)
-            new.append(
-                Steps(states, coded, self.episodes + live, times, taken, chances, *outcome[:3])
-            )
-            if len(cut := live[outcome.truncated]):
-                last = games.states(cut)
-                new.append(
-                    Steps.ending(last, self._code(self.task, last), self.episodes + cut, time + 1)
-                )
-            waited, is_over = (
-                self.steps - self._updated_at,
-                all(outcome.terminated | outcome.truncated),
-            )
-            is_due = waited >= min(WAIT_SHARE * self.steps, LONGEST_WAIT)
-            is_due = is_due and (is_over or (time >= OPENING and waited >= SHORTEST_WAIT))
-            if is_due or is_over:
+            _, coded, taken, chances = explorer.last
+            episodes, times = self.episodes + live, np.full(len(live), time)
+            new.append(Steps(states, coded, episodes, times, taken, chances, *outcome[:3]))
+            if (cut := outcome.truncated).any():
+                last = games.states(live[cut])
+                new.append(Steps.ending(last, self._code(self.task, last), episodes[cut], time + 1))
+            is_over = bool((outcome.terminated | outcome.truncated).all())
+            if (updates := self._updates_due(time, is_over)) or is_over:
                 self._critic.add(Steps.concatenate(new), self.settings.replay, self.rng)
                 new = []
-            if is_due:
-                if self.steps >= max(GROWTH * self._coded_at, SHORTEST_WAIT):
+            if updates and self.steps >= max(GROWTH * self._coded_at, SHORTEST_WAIT):
+                with uninterrupted():  # Halfway, the actor and the critics would not fit.
                     self._recode()
-                for _ in range(REPEATS if is_over and self.steps < EARLY else 1):
-                    self._update()
+            for _ in range(updates):
+                self._update()
         self.episodes += count
         return games.scores(returns)
 
+    def _updates_due(self, time: int, is_over: bool) -> int:
+        waited = self.steps - self._updated_at
+        if waited < min(WAIT_SHARE * self.steps, LONGEST_WAIT):
+            return 0
+        if is_over:
+            return REPEATS if self.steps < EARLY else 1
+        return int(time >= OPENING and waited >= SHORTEST_WAIT)
+
     def _update(self) -> None:
+        """Fit the advantages to every size's steps, and move the scores along them."""
         settings, actor = self.settings, self._latest
         linear, recent = actor.coding.linear, max(self.steps - self._updated_at, RECENT)
         self._updated_at = self.steps
@@ -214,24 +216,25 @@ class ActorCritic(Standalone):
         if not (noise := self._critic.noise):
             return
         data = [
-            own._replace(targets=own.targets * noise / c.noise)
-            for c, (_, own) in evaluated.items()
-            if c.noise
+            examples._replace(targets=examples.targets * noise / critic.noise)
+            for critic, (_, examples) in evaluated.items()
+            if critic.noise
         ]
         self._advantages = linear.fit(self._advantages, data, linear.filled(*PENALTIES), STEPS)
+
         policy, (coded, _, _) = evaluated[self._critic]
         advantages = linear.predict(self._advantages, coded).astype(np.float64)
         mean, square = (np.add.reduceat(policy * advantages**n, coded.starts) for n in (1, 2))
         spread = math.sqrt(max((square - mean**2)[-recent:].mean(), 0))
         rate = 1 / max(noise / GREATEST_RATE, spread / settings.step)
         rate *= 1 if self._critic.unit else CAUTION
-        change = rate * self._advantages + settings.decay * (
-            self.prior(actor.coding) - actor.scores
-        )
+        forgetting = settings.decay * (self.prior(actor.coding) - actor.scores)
         pace = min(max(SETTLING / self.steps, LEAST_PACE), 1)
-        critic = self._critics[0]
-        units = settings.decay / rate * (critic.unit or 1), critic.unit or 1, critic.offset
-        self._actor = Actor(actor.coding, actor.scores + pace * change, critic.weights, units)
+        scores = actor.scores + pace * (rate * self._advantages + forgetting)
+
+        first = self._critics[0]
+        units = settings.decay / rate * (first.unit or 1), first.unit or 1, first.offset
+        self._actor = Actor(actor.coding, scores, first.weights, units)
 
     def _evaluate(self, critic: Critic) -> tuple[Singles, Contrasts]:
         """The probability of each choice that the critic keeps, and the examples of advantages."""
@@ -241,43 +244,36 @@ class ActorCritic(Standalone):
         return policy, critic.evaluate(policy, advantages, self.settings.curiosity)
 
     def _begin(self, states: States) -> None:
-        choices = self.task.legal(states)
-        nothing = SelectionData(
-            states, choices, np.empty((len(states), 0)), np.empty((len(choices.states), 0))
-        )
-        coding = self._choose_coding(nothing, BROAD)
+        coding = self._choose_coding(recoding.no_evidence(self.task, states), BROAD)
         self.having(Actor(coding, self.prior(coding), np.zeros(0, np.float32), (1.0, 1.0, 0.0)))
 
     def _recode(self) -> None:
-        """The new weights are those that best imitate the old ones on the steps that are kept."""
-        self._coded_at = self.steps
-        settings, old, critic, rng = self.settings, self._latest, self._critic, self.rng
+        """Choose the features and tiles anew, by what the steps that are kept show."""
+        self._coded_at, critic, actor = self.steps, self._critic, self._latest
         errors = self._evaluate(critic)[1].targets
-        scores = old.coding.linear.predict(old.scores, critic.steps.coded)
-        evidence = recoding.gather_evidence(
-            self.task, critic.steps, scores, critic.values(), errors, rng
-        )
+        scores = actor.coding.linear.predict(actor.scores, critic.steps.coded)
+        known = critic.steps, scores, critic.values(), errors
+        evidence = recoding.gather_evidence(self.task, *known, self.rng)
         breadth = min(NARROWING // self.steps, BROAD) if critic.unit else BROAD
-        coding = self._choose_coding(evidence, max(breadth, settings.features))
-        linear, prior, of_scores, of_advantages = coding.linear, self.prior(coding), [], []
+        self._carry_over(self._choose_coding(evidence, max(breadth, self.settings.features)))
+
+    def _carry_over(self, coding: Coding) -> None:
+        """The new weights are those that best imitate the old ones on the steps that are kept."""
+        old, linear, prior = self._latest, coding.linear, self.prior(coding)
+        of_scores, of_advantages = [], []
         for task, critic in zip(self._sizes, self._critics, strict=True):
             if critic.parts:
-                scores, advantages = (
-                    old.coding.linear.predict(w, critic.steps.coded)
-                    for w in (old.scores, self._advantages)
-                )
+                scores = old.coding.linear.predict(old.scores, critic.steps.coded)
+                advantages = old.coding.linear.predict(self._advantages, critic.steps.coded)
                 critic.recode(coded := self._code(task, critic.steps.states, coding))
-                mix = recoding.pairwise(coded, scores, rng)
-                of_scores.append(
-                    recoding.imitating(coded, mix, scores - linear.predict(prior, coded))
-                )
+                mix = recoding.pairwise(coded, scores, self.rng)
+                learned = scores - linear.predict(prior, coded)
+                of_scores.append(recoding.imitating(coded, mix, learned))
                 of_advantages.append(recoding.imitating(coded, mix, advantages))
-        learned = linear.fit(
-            linear.filled(), of_scores, linear.filled(*CARRYING_PENALTIES), CARRYING_STEPS
-        )
-        self._actor = Actor(coding, prior + learned, self._critics[0].weights, old.units)
-        penalties = linear.filled(*PENALTIES)
-        self._advantages = linear.fit(linear.filled(), of_advantages, penalties, 2 * STEPS)
+        zero, penalties = linear.filled(), linear.filled(*CARRYING_PENALTIES)
+        scores = prior + linear.fit(zero, of_scores, penalties, CARRYING_STEPS)
+        self._actor = Actor(coding, scores, self._critics[0].weights, old.units)
+        self._advantages = linear.fit(zero, of_advantages, linear.filled(*PENALTIES), 2 * STEPS)
 
     def _choose_coding(self, evidence: SelectionData, breadth: int) -> Coding:
         """The present size chooses the features, and all that have been played set their scales."""

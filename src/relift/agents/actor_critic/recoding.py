@@ -7,12 +7,18 @@ from relift.agents.actor_critic.linear import Coded, Contrasts
 from relift.arrays import Floats, Singles
 from relift.core.task import Task
 from relift.features.selection import SelectionData
+from relift.logic.states import States
 
 SAMPLE_STATES, SAMPLE_CHOICES, FEWEST_STATES = 500, 2500, 10
 HOPELESS = -10
 """Scores that trail the best by more are all alike."""
 MAX_CASES = 20
 """State features are chosen for the scores of at most this many cases."""
+
+
+def no_evidence(task: Task, states: States) -> SelectionData:
+    choices = task.legal(states)
+    return SelectionData(states, choices, np.empty((len(states), 0)), choices.actions[:, :0])
 
 
 def gather_evidence(

@@ -21,7 +21,7 @@ from relift.arrays import Floats, Ints, Singles
 from relift.core.actions import Choices
 from relift.core.policy import QFunction, ratings_of
 from relift.core.task import Games, Task
-from relift.errors import Location, ReliftError, counted
+from relift.errors import counted
 from relift.knowledge.base import Knowledge
 from relift.knowledge.candidates import pieces_of
 from relift.knowledge.catalog import load_knowledge
@@ -104,9 +104,6 @@ class Advised(ActorCritic):
     @classmethod
     def load(cls, folder: Path, task: Task) -> Self:
         knowledge, actor = load_knowledge(folder / FILE), Actor.load(folder)
-        if len(pieces_of(knowledge)) != len(actor.coding.shortfalls):
-            cause = "the agent learned with another number of candidates"
-            raise ReliftError(cause, Location(str(folder / FILE)))
         rng = np.random.default_rng(0)
         return cls(task, knowledge, 0.0, ActorCriticSettings(), rng).having(actor)
 
