@@ -127,7 +127,13 @@ def test_options_that_cannot_play_alone_advise_their_first_steps():
     )
     for state in range(20):
         below = dict(fact.args for fact in states.facts_of(state) if fact.name == "on")
-        tops = {b for b in below if b not in below.values() and below[b] != "floor"}
+        above = {place: block for block, place in below.items()}
+        (goal,) = (fact.args for fact in states.facts_of(state) if fact.name == "goal_on")
+        tops = set()
+        for block in set(goal) & set(above):
+            while block in above:
+                block = above[block]
+            tops.add(block)
         moves = map(TASK.codec.decode, advised.actions[advised.states == state])
         assert {move.args for move in moves} == {(block, "floor") for block in tops}
 

@@ -51,16 +51,28 @@ class Options(Knowledge):
         return OptionPolicy(task, self.option_set)
 
     def first_steps(self, task: Task) -> QFunction:
-        """1 for each legal action that some call of an option would start with, and otherwise 0."""
-        runner = OptionRunner(task, self.option_set)
+        """1 for each legal action that some call of an option would start with, and otherwise 0.
+
+        In a state that has goals, only the calls on objects that those name count.
+        """
+        runner, goals = OptionRunner(task, self.option_set), task.vocabulary.goal_predicates
         warn_of_unknown_names_in_options(task, self.option_set)
 
         def ratings(states: States, choices: Choices) -> Floats:
+            named: dict[int, set[float]] = {}
+            for facts in (states.facts[key] for key in goals if key in states.facts):
+                for place, *objects in facts.tolist():
+                    named.setdefault(int(place), set()).update(objects)
             offers = [program.offers.solutions(states) for program in runner.programs]
-            calls = [(n, args) for n, offer in enumerate(offers) for args in offer.values.tolist()]
-            places = np.concatenate([offer.states for offer in offers])
+            calls = [
+                (place, option, args)
+                for option, offer in enumerate(offers)
+                for place, args in zip(offer.states.tolist(), offer.values.tolist(), strict=True)
+                if place not in named or named[place].issuperset(args)
+            ]
+            places = np.array([place for place, _, _ in calls], np.int64)
             runner.begin(len(calls))
-            for game, (option, args) in enumerate(calls):
+            for game, (_, option, args) in enumerate(calls):
                 runner.call(game, option, args)
             moves = runner.step(states, np.arange(len(calls)), np.random.default_rng(0), places)
             rated = np.zeros(len(choices.states))
