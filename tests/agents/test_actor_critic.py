@@ -190,3 +190,19 @@ def test_a_saved_agent_is_refused_if_damaged_or_for_other_actions(tmp_path):
 def test_settings_for_the_papers_learner_are_not_ignored_in_silence(caplog):
     relift.train(Doors(2), 25, settings={"sarsa": {"tiles": 4}})
     assert "[sarsa] is for the papers' learner" in caplog.text
+
+
+def test_every_size_adds_its_features_and_actions():
+    sizes = [
+        named_task([f"x({who})" for who in whose], ["go"]) for whose in (["me"], ["me", "you"])
+    ]
+    assert "'you'" in str(relift.train(sizes, 200).agent.actor.coding.features)
+    few, more = (named_task(["x"], [f"go({to})" for to in ways]) for ways in (["up"], ["up", "in"]))
+    assert len(relift.train([few, more], 50).agent.actor.coding.cases) == 2
+
+
+def test_sizes_with_other_names_are_refused_before_any_play():
+    small, large = named_task(["x"], ["go"]), named_task(["x", "budget"], ["go"])
+    with pytest.raises(relift.ReliftError, match="has budget, and another size"):
+        relift.train([small, large], 50)
+    assert not small.episodes_played

@@ -14,6 +14,7 @@ import relift
 from relift.experiments import checkpoint, training_folder
 from relift.experiments.training import CHECKPOINT, Training
 from relift.transfer.methods import METHODS
+from tests.agents.toys import Doors
 from tests.experiments.small import LEVERS, results, wait_until
 
 KNOWLEDGE = Path(__file__).parents[1] / "stored" / "knowledge"
@@ -200,3 +201,16 @@ def test_a_kill_between_any_two_changes_to_the_folder_loses_nothing(here, stop_a
         train(folder)
         assert results(folder) == results("whole")
         assert not list(folder.rglob("*.partial"))
+
+
+def test_the_default_learner_learns_several_sizes_and_resumes(tmp_path, stop_at):
+    def train(name):
+        return relift.train([Doors(2), Doors(6)], 400, tmp_path / name)
+
+    whole = train("whole")
+    assert all(curve.scores[-50:].mean() > 0.8 for curve in whole.curves)
+    assert relift.evaluate(tmp_path / "whole", Doors(12), 200).score > 0.9
+    stop_at(175)
+    with pytest.raises(KeyboardInterrupt):
+        train("cut")
+    assert train("cut").curve.scores.tolist() == whole.curve.scores.tolist()

@@ -12,7 +12,6 @@ import relift
 from relift.experiments import progress
 from relift.experiments.plot import smoothing
 from relift.experiments.training import CHECKPOINT
-from tests.agents.toys import Doors
 from tests.experiments.climber import ENOUGH, Climber
 from tests.experiments.small import LEVERS, results
 
@@ -156,16 +155,3 @@ def test_an_older_experiment_keeps_the_scratch_sources_of_auto():
     Path("out/experiment.json").write_text(json.dumps(manifest | {"methods": ["scratch", "auto"]}))
     relift.run(experiment, "out", jobs=1)
     assert [path.name for path in Path("out/sources").iterdir()] == ["1"]
-
-
-def test_the_default_learner_learns_several_sizes_and_resumes(tmp_path, stop_at):
-    def train(name):
-        return relift.train([Doors(2), Doors(6)], 400, tmp_path / name)
-
-    whole = train("whole")
-    assert all(curve.scores[-50:].mean() > 0.8 for curve in whole.curves)
-    assert relift.evaluate(tmp_path / "whole", Doors(12), 200).score > 0.9
-    stop_at(175)
-    with pytest.raises(KeyboardInterrupt):
-        train("cut")
-    assert train("cut").curve.scores.tolist() == whole.curve.scores.tolist()

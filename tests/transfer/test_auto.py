@@ -129,3 +129,10 @@ def test_a_simplification_never_leaves_a_variable_without_its_source():
         "go(X) :- near(X, Y), size(Y) > 3, size(X) =< 3.",
         "go(X) :- near(X, Y), size(Y) > 2.5, size(X) =< 3.",
     ]
+
+
+def test_knowledge_is_judged_also_where_games_are_played_one_at_a_time():
+    task = Doors(4)
+    task.max_games = 1
+    notes = relift.train(task, 100, from_=[UNSOUND, SOUND]).agent.notes()
+    assert [note.split()[0] for note in notes[:2]] == ["Dropped", "Kept"]

@@ -154,9 +154,9 @@ class Grammar:
         if not (constants := [v for v, place in places.items() if place.role == CONSTANT]):
             return [mode]
         fixed = {v: place.value for v, place in places.items() if place.role == FIXED}
-        body = [make(mode.name, *(fixed.get(v, v) for v in args))]
         types = (make(places[v].type, v) for v in constants)
-        body += [goal for goal in types if key_of(goal) in background.predicates]
+        body = [goal for goal in types if key_of(goal) in background.predicates]
+        body.append(make(mode.name, *(fixed.get(v, v) for v in args)))
         modes = []
         with suppress(ReliftError):  # Rules that need their inputs cannot list their constants.
             found = Query(background, body, outputs=constants).solutions(states).values

@@ -78,9 +78,10 @@ def forward_selection(columns: Floats, targets: Floats, given: int, more: int) -
     Columns and targets have a mean of 0, and a length of 1 or 0. Where no column explains more of
     the targets than chance would, the first is taken that repeats no chosen one.
     """
-    chosen, is_open = list(range(given)), columns.any(axis=0)
+    chosen, is_open = list(range(given)), np.asarray(columns.any(axis=0))
     chosen_part = columns[:, :given]
-    is_open &= ~(np.abs(chosen_part.T @ columns) > DUPLICATE).any(axis=0)
+    is_open[:given] = False
+    is_open[given:] &= ~(np.abs(chosen_part.T @ columns[:, given:]) > DUPLICATE).any(axis=0)
     basis, strengths, _ = np.linalg.svd(chosen_part, full_matrices=False)
     basis = basis[:, strengths > 1e-6]
     left = columns - basis @ (basis.T @ columns)

@@ -7,6 +7,7 @@ them is added to the scores, of which a share is forgotten.
 
 import math
 from collections.abc import Callable
+from itertools import permutations
 from pathlib import Path
 from typing import ClassVar, NamedTuple, Self
 
@@ -27,6 +28,7 @@ from relift.core.play import seed_batches, turns
 from relift.core.policy import Policy, QFunction
 from relift.core.source import Teacher
 from relift.core.task import Games, Task
+from relift.errors import ReliftError
 from relift.features.selection import SelectionData, select_features
 from relift.logic.states import States
 from relift.signals import uninterrupted
@@ -109,8 +111,7 @@ class ActorCritic(Standalone):
 
     def learn(self, episodes: int) -> Floats:
         steps, choices = self.steps, self._critic.choices
-        batches = seed_batches(self.task, episodes, self.rng)
-        scores = np.concatenate([self._play(self.task.start(own), len(own)) for own in batches])
+        scores = self._play_batch(episodes)
         self._plateau.add(scores, self.steps - steps, self._critic.choices - choices)
         if not len(self._plateau.batches) % len(self._sizes):
             level = self._plateau.recent(len(self._sizes))
@@ -125,6 +126,10 @@ class ActorCritic(Standalone):
 
     def switch(self, task: Task) -> None:
         if task not in self._sizes:
+            for one, other in (
+                (a, b) for size in self._sizes for a, b in permutations([size, task])
+            ):
+                _check_vocabulary(one, other)
             self._sizes.append(task)
             self._critics.append(Critic(task.discount))
         self.task = task
@@ -163,8 +168,6 @@ class ActorCritic(Standalone):
         return self
 
     def _draw(self, states: States, games: Ints) -> _Drawn:
-        if self._actor is None:
-            self._begin(states)
         actor, choices = self._latest, self.task.legal(states)
         coded = self._coder(self.task, actor.coding)(states, choices)
         chances = softmax(self._exploring_scores(coded, games), coded.counts)
@@ -174,8 +177,14 @@ class ActorCritic(Standalone):
     def _exploring_scores(self, coded: Coded, games: Ints) -> Singles:
         return self._latest.coding.linear.predict(self._latest.scores, coded)
 
+    def _play_batch(self, episodes: int) -> Floats:
+        batches = seed_batches(self.task, episodes, self.rng)
+        return np.concatenate([self._play(self.task.start(own), len(own)) for own in batches])
+
     def _play(self, games: Games, count: int) -> Floats:
         """It learns while the games go on, since 25 long episodes are many steps to wait for."""
+        if not self._critic.parts:
+            self._recode(games.states(np.arange(count)))
         returns, new, explorer = np.zeros(count), [], _Explorer(self._draw)
         for time, (states, live, _, outcome) in enumerate(turns(games, count, explorer, self.rng)):
             returns[live] += outcome.rewards
@@ -192,8 +201,7 @@ class ActorCritic(Standalone):
                 self._critic.add(Steps.concatenate(new), self.settings.replay, self.rng)
                 new = []
             if updates and self.steps >= max(GROWTH * self._coded_at, SHORTEST_WAIT):
-                with uninterrupted():  # Halfway, the actor and the critics would not fit.
-                    self._recode()
+                self._recode()
             for _ in range(updates):
                 self._update()
         self.episodes += count
@@ -243,19 +251,36 @@ class ActorCritic(Standalone):
         advantages = actor.coding.linear.predict(self._advantages, coded)
         return policy, critic.evaluate(policy, advantages, self.settings.curiosity)
 
-    def _begin(self, states: States) -> None:
-        coding = self._choose_coding(recoding.no_evidence(self.task, states), BROAD)
-        self.having(Actor(coding, self.prior(coding), np.zeros(0, np.float32), (1.0, 1.0, 0.0)))
+    def _recode(self, opening: States | None = None) -> None:
+        """Choose the features and tiles anew. Each size adds those that its own steps call for.
 
-    def _recode(self) -> None:
-        """Choose the features and tiles anew, by what the steps that are kept show."""
-        self._coded_at, critic, actor = self.steps, self._critic, self._latest
-        errors = self._evaluate(critic)[1].targets
+        `opening` has the first states of the present size, if it has no steps yet.
+        """
+        self._coded_at, features, samples = self.steps, [], []
+        for task, critic in zip(self._sizes, self._critics, strict=True):
+            if critic.parts:
+                evidence = self._evidence(task, critic)
+            elif task is self.task and opening:
+                evidence = recoding.no_evidence(task, opening)
+            else:
+                continue
+            breadth = min(NARROWING // self.steps, BROAD) if critic.unit else BROAD
+            least = self.settings.features
+            features += select_features(task, evidence, least, max(breadth, least))
+            samples.append((task, evidence.states, self.advisers(task)))
+        coding = draw_coding(list(dict.fromkeys(features)), samples, self.rng)
+        if self._actor:
+            with uninterrupted():  # Halfway, the actor and the critics would not fit.
+                self._carry_over(coding)
+        else:
+            self.having(Actor(coding, self.prior(coding), np.zeros(0, np.float32), (1.0, 1.0, 0.0)))
+
+    def _evidence(self, task: Task, critic: Critic) -> SelectionData:
+        errors, actor = self._evaluate(critic)[1].targets, self._latest
         scores = actor.coding.linear.predict(actor.scores, critic.steps.coded)
-        known = critic.steps, scores, critic.values(), errors
-        evidence = recoding.gather_evidence(self.task, *known, self.rng)
-        breadth = min(NARROWING // self.steps, BROAD) if critic.unit else BROAD
-        self._carry_over(self._choose_coding(evidence, max(breadth, self.settings.features)))
+        return recoding.gather_evidence(
+            task, critic.steps, scores, critic.values(), errors, self.rng
+        )
 
     def _carry_over(self, coding: Coding) -> None:
         """The new weights are those that best imitate the old ones on the steps that are kept."""
@@ -275,20 +300,6 @@ class ActorCritic(Standalone):
         self._actor = Actor(coding, scores, self._critics[0].weights, old.units)
         self._advantages = linear.fit(zero, of_advantages, linear.filled(*PENALTIES), 2 * STEPS)
 
-    def _choose_coding(self, evidence: SelectionData, breadth: int) -> Coding:
-        """The present size chooses the features, and all that have been played set their scales."""
-        features = select_features(self.task, evidence, self.settings.features, breadth)
-        samples = [(self.task, evidence.states)]
-        for task, critic in zip(self._sizes, self._critics, strict=True):
-            if critic.parts and task is not self.task:
-                states = critic.steps.states
-                samples.append(
-                    (task, states.take(self.rng.integers(len(states), size=len(evidence.states))))
-                )
-        return draw_coding(
-            features, [(t, states, self.advisers(t)) for t, states in samples], self.rng
-        )
-
     def _code(self, task: Task, states: States, coding: Coding | None = None) -> Coded:
         coded = self._coder(task, coding or self._latest.coding)(states, task.legal(states))
         states.forget_derived()
@@ -307,3 +318,13 @@ class ActorCritic(Standalone):
     @property
     def _critic(self) -> Critic:
         return self._critics[self._sizes.index(self.task)]
+
+
+def _check_vocabulary(one: Task, other: Task) -> None:
+    """A feature that one size chooses must have a meaning in the other."""
+    try:
+        for mode in one.basic_modes:
+            other.vocabulary.background.definition(mode.key)
+    except ReliftError:
+        cause = f"{one.name} has {mode.name}, and another size, {other.name}, has not"
+        raise ReliftError(f"{cause}; sizes that are learned together need the same names") from None

@@ -76,11 +76,16 @@ class Advised(ActorCritic):
         return notes + super().notes()
 
     def _play(self, games: Games, count: int) -> Floats:
-        arms = self._bandit.draw(count, self.rng)
+        self._arms.append(arms := self._bandit.draw(count, self.rng))
         self._follows = arms[:, None] == np.arange(len(self._trust))
         self._followed = self._followed + self._follows.sum(axis=0)
-        scores = super()._play(games, count)
-        self._bandit.update(arms, scores)
+        return super()._play(games, count)
+
+    def _play_batch(self, episodes: int) -> Floats:
+        """The bandit sees the whole batch, also where its games are played one at a time."""
+        self._arms: list[Ints] = []
+        scores = super()._play_batch(episodes)
+        self._bandit.update(np.concatenate(self._arms), scores)
         actor = self._latest
         learned = actor.scores - self.prior(actor.coding)
         self._trust = self._bandit.chances()[:-1]
