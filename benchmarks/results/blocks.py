@@ -30,9 +30,9 @@ def compare(target, methods, sections, out):
     for method in methods:
         curve, charged = comparison[method].curves.mean(), comparison[method].measures
         figures = [opening_level(curve), area(curve), final_level(curve)]
-        figures.append(charged["charged_area"].value if "charged_area" in charged else area(curve))
+        figures += [charged["charged_area"].value] if "charged_area" in charged else []
         settings = ", ".join(f"{k} = {v}" for k, v in sections.get("rrl", sections).items())
-        yield [target, method, settings, *(f"{float(figure):.3f}" for figure in figures)]
+        yield [target, method, settings, *(f"{float(figure):.3f}" for figure in figures), ""][:7]
 
 
 def share_optimal(skill, task):
