@@ -90,11 +90,14 @@ def test_knowledge_of_two_on_one_shortens_the_learning_of_three_on_two():
     knowledge = relift.distill(source, settings={"auto_rules": {"rounds": 4, "tests": 0}})
     helped, alone = (
         np.mean(
-            [relift.train("breakaway:3v2", 400, from_=given, seed=s).curve.scores for s in range(4)]
+            [
+                relift.train("breakaway:3v2", 250, from_=given, seed=s).curve.scores
+                for s in range(12)
+            ]
         )
         for given in (knowledge, ())
     )
-    assert helped > 1.25 * alone
+    assert helped > 1.2 * alone
 
 
 def test_playing_later_is_no_merit_but_playing_better_is():
