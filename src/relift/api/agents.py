@@ -63,8 +63,8 @@ def train(
     knowledge = _gather([piece for piece in pieces if piece is not None])
     method = method or (DEFAULT_METHOD if knowledge else store.OWN_LEARNERS[DEFAULT_METHOD])
     training = Training(tasks, method, knowledge, sections, seed, run_folder(method, 1))
-    for name in ("sarsa", "rrl") if method in (DEFAULT_METHOD, "auto-scratch") else ():
-        if name in sections:
+    if method in (DEFAULT_METHOD, "auto-scratch"):
+        for name in filter(sections.__contains__, ("sarsa", "rrl")):
             warning = "[%s] is for the papers' learner, which %s does not use; see --method scratch"
             logging.getLogger("relift").warning(warning, name, method)
     episodes = episodes or training.usual_episodes

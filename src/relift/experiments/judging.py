@@ -5,7 +5,6 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from relift.arrays import Floats, Ints
 from relift.core.play import turns
@@ -31,6 +30,8 @@ class Trained(NamedTuple):
 
 
 def judge(task: Task, policy: Policy, trained: Trained, rng: np.random.Generator) -> SizeVerdict:
+    from scipy.special import stdtrit  # Every command that loads an agent imports this module.
+
     players, count = (policy, random_policy(task)), 0
     played, wanted = np.empty((2, 4, 0)), FEWEST
     while count < wanted:

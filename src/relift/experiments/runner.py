@@ -50,8 +50,8 @@ def run_experiment(
         setup = JobContext(str(out), sections, experiment.seed, server, files)
         graph = JobGraph(experiment, setup, manifest)
         pending = [job for job in graph.jobs if not any((out / job.folder).glob("*"))]
-        _check_outputs(graph, pending, manifest, ledger)
         _check_learners(pending, manifest, out)
+        _check_outputs(graph, pending, manifest, ledger)
         ledger.remove(store.SUMMARIES)
         ledger.write(store.MANIFEST, manifest.model_dump_json(indent=2) + "\n")
         if done := len(graph.jobs) - len(pending):

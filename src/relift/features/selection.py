@@ -63,8 +63,10 @@ def _select(
 
     atoms = grammar.atoms(action)
     features = atoms + grammar.compounds(action, measure)
-    columns, targets = _centred(measure(features)), _centred(sample.of_states)
-    if action != STATE:
+    columns = _centred(measure(features))
+    if action == STATE:
+        targets = _centred(sample.of_states)
+    else:
         by_state = choices.by_state()
         sizes = np.bincount(by_state.numbers)[:, None]
         means = np.add.reduceat(sample.of_choices, by_state.starts) / sizes

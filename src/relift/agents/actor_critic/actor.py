@@ -52,6 +52,7 @@ class Actor(NamedTuple):
             coding.check()
             score, value, offset = tree["units"].tolist()
             actor = cls(coding, tree["scores"], tree["values"], (score, value, offset))
+            # Each of these raises an error if its weights do not fit the coding.
             state_values(actor.values, coding.states.empty(0, 1), np.empty(0))
             coding.linear.split(actor.scores)
         return actor
@@ -62,7 +63,6 @@ class ActorPolicy(Greedy):
 
     def __init__(self, actor: Actor, coder: Coder) -> None:
         super().__init__(coder.task, self._q)
-        self.features = actor.coding.features
         self._actor, self._coder = actor, coder
         self._paths: list[_Path] = []
 

@@ -7,7 +7,6 @@ them is added to the scores, of which a share is forgotten.
 
 import math
 from collections.abc import Callable
-from itertools import permutations
 from pathlib import Path
 from typing import ClassVar, NamedTuple, Self
 
@@ -126,10 +125,9 @@ class ActorCritic(Standalone):
 
     def switch(self, task: Task) -> None:
         if task not in self._sizes:
-            for one, other in (
-                (a, b) for size in self._sizes for a, b in permutations([size, task])
-            ):
-                _check_vocabulary(one, other)
+            for size in self._sizes:
+                _check_vocabulary(size, task)
+                _check_vocabulary(task, size)
             self._sizes.append(task)
             self._critics.append(Critic(task.discount))
         self.task = task
@@ -144,7 +142,7 @@ class ActorCritic(Standalone):
 
     def teacher(self, progress: float = 1.0) -> Teacher:
         policy = self.policy()
-        return Teacher(self.task, policy, policy.q, features=policy.features)
+        return Teacher(self.task, policy, policy.q, features=self.actor.coding.features)
 
     def notes(self) -> list[str]:
         if self._kept and self.episodes - self._kept[0] >= BATCH * len(self._sizes):
